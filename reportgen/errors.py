@@ -7,9 +7,16 @@ SpecPath = tuple[str | int, ...]
 
 
 class ReportgenError(Exception):
-    """A fault of the program or the machine."""
+    """A fault of the program or the machine.
+
+    The message may quote the data, so it stays on this machine. Only `for_mail` may leave it.
+    """
 
     exit_code = 1
+
+    def __init__(self, message: str, *, for_mail: str | None = None) -> None:
+        super().__init__(message)
+        self.for_mail = for_mail
 
 
 class InputError(ReportgenError):
@@ -21,8 +28,8 @@ class InputError(ReportgenError):
 class SpecError(InputError):
     """A mistake at one key of the spec. `SpecFile.locating` adds the file and the line."""
 
-    def __init__(self, message: str, *path: str | int) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, *path: str | int, for_mail: str | None = None) -> None:
+        super().__init__(message, for_mail=for_mail)
         self.path: SpecPath = path
 
 

@@ -21,8 +21,11 @@ class DataSpec(Section):
     query: Text | None = Field(None, description="SQL for every row, or for the test rows beside a train file.")
     url_env: Text | None = Field(None, description="The environment variable that holds the database URL.")
     as_of: date | None = Field(None, description="Bound to :as_of in the query. Left out: today, in UTC.")
+    timeout: float = Field(1800, gt=0, description="The seconds that the query may take.")
     target: Text = Field(description="The outcome column.")
-    positive: Text = Field(description="The outcome value that is the event.")
+    positive: Text | Annotated[list[Text], Field(min_length=1)] = Field(
+        description="The outcome value that is the event, or a list of them."
+    )
     negative: Texts = Field([], description="The other values, where the target has more than two.")
     exclude: Texts = Field([], description="Columns that are not predictors.")
     categories: Texts = Field([], description="Columns to read as categories, whatever they hold.")
@@ -35,6 +38,11 @@ class DataSpec(Section):
     encoding: Text | None = None
     sheet: Text | None = None
     header_row: int | None = Field(None, ge=1, description="The line or row of the column names.")
+    columns: Texts = Field([], description="The column names, for a file without a header.")
+
+    @property
+    def event_labels(self) -> list[str]:
+        return [self.positive] if isinstance(self.positive, str) else self.positive
 
     @property
     def split_files(self) -> dict[str, str]:
@@ -76,8 +84,9 @@ class DataSpec(Section):
             raise Mistake("query and url_env go together: url_env names the variable with the database URL.", "query")
         if self.url_env and not self.url_env.isidentifier():
             raise Mistake("give the name of an environment variable here, never the URL itself.", "url_env")
-        if labels.find(self.positive, self.negative):
-            raise Mistake(f"'{self.positive}' cannot be both positive and negative.", "negative")
+        for label in self.event_labels:
+            if labels.find(label, self.negative):
+                raise Mistake(f"'{label}' cannot be both positive and negative.", "negative")
         return self
 
 
