@@ -21,7 +21,7 @@ from reportgen.errors import InputError
 from reportgen.evaluate.evaluation import evaluate
 from reportgen.findings import Evidence
 from reportgen.history import Earlier, add_history, find_stalled_feed
-from reportgen.models.scoring import check_parameters, probe_designs, score_models
+from reportgen.models.scoring import check_parameters, keeps_gaps, probe_designs, score_models
 from reportgen.progress import log
 from reportgen.result import Result, Row
 from reportgen.scores import Scores
@@ -76,7 +76,7 @@ def _predictions(dataset: Dataset, scores: Mapping[str, Scores]) -> pd.DataFrame
 
 def _prepared(spec_file: SpecFile, frame: pd.DataFrame | None, evidence: Evidence) -> tuple[Dataset, Row]:
     """The data, once everything that can be refused without a fit has passed."""
-    dataset, outcome = prepare(spec_file.spec, spec_file.origin.folder, frame, evidence)
+    dataset, outcome = prepare(spec_file.spec, spec_file.origin.folder, frame, evidence, keeps_gaps)
     check_parameters(spec_file.spec, dataset)
     refuse_unknown_variables(spec_file.spec, dataset)
     return dataset, outcome

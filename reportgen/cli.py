@@ -103,7 +103,7 @@ def demo(folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path
 def init(
     data: Annotated[Path, typer.Argument(help="A data file.")],
     target: Annotated[str, typer.Option(help="The outcome column.")],
-    positive: Annotated[str, typer.Option(help="The outcome value that is the event.")],
+    positive: Annotated[list[str], typer.Option(help="The outcome value that is the event. Repeat it for several.")],
     out: Annotated[Path | None, typer.Option(help="The spec to write. Left out: <data>.yaml, here.")] = None,
     overrides: Overrides = None,
 ) -> None:
@@ -112,8 +112,9 @@ def init(
     from reportgen.starter import first_spec
 
     out = out or Path(f"{data.name.split('.')[0]}.yaml")
-    spec = load_spec({"data": {"path": str(data), "target": target, "positive": positive}}, overrides or []).spec
-    _create(out, first_spec(data, out, spec.data).encode())
+    given = {"path": str(data), "target": target, "positive": positive if positive[1:] else positive[0]}
+    with progress.shown():
+        _create(out, first_spec(data, out, load_spec({"data": given}, overrides or []).spec.data).encode())
     print(f"Wrote {out}. Read it, then: reportgen run {out}")
 
 

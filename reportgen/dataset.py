@@ -1,7 +1,7 @@
 """Typed, split rows: what `data` hands to the later stages."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,11 +9,11 @@ from reportgen import labels
 from reportgen.spec.terms import Term
 from reportgen.stats import Bools, Floats, Ints
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 MISSING_LEVEL = "missing"
 MAX_LEVELS = 1_000
+# A group of fewer rows could point to a person, so it is pooled with others like it and never named.
+FEWEST_NAMED = 10
+POOLED_LEVEL = "(small groups)"
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Dataset:
     """Each row's position among the data rows of its source."""
     dates: Any = None
     groups: Ints | None = None
-    frame: "pd.DataFrame | None" = field(default=None, repr=False)
+    frame: Any = field(default=None, repr=False)
     """The caller's own DataFrame, for a pipeline that expects its values."""
 
     def name(self, spelling: str) -> str:

@@ -90,7 +90,7 @@ def test_a_useless_cutoff_is_called_so(compute):
 
 def test_segments_periods_gains_and_net_benefit_against_pandas(compute):
     frame = book(900).assign(when=pd.date_range("2026-01-01", periods=900, freq="4h"))
-    frame.loc[:20, "region"] = "islands"
+    frame.loc[:35, "region"] = "islands"
     run = compute(spec({"date": "when"}, models=SCORE, segments=["region", "a"], cutoffs={"criteria": [0.3]}), frame)
     test = frame[frame.split == "test"].assign(y=lambda f: f.bad == "yes")
     for level, rows in test.groupby("region"):

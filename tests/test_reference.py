@@ -10,7 +10,7 @@ import reportgen
 
 LOANS = ROOT.parent / "shared/reference/loans/gam.yaml"
 CASES = [
-    *sorted([*TESTS.glob("reference/*.yaml"), *INPUTS.glob("*.yaml")]),
+    *sorted([*TESTS.glob("reference/*.yaml"), *INPUTS.rglob("*.yaml")]),
     pytest.param(LOANS, marks=pytest.mark.skipif(not LOANS.exists(), reason="the loans may not be copied here")),
 ]
 
@@ -35,6 +35,6 @@ def test_case(path, tmp_path):
         for row in rows:
             for name, value in line.get("values", {}).items():
                 is_number = isinstance(value, int | float)
-                assert row[name] == (pytest.approx(value, rel=line["tol"], abs=line["tol"]) if is_number else value), (
-                    line
-                )
+                assert row[name] == (
+                    pytest.approx(value, rel=line.get("tol", 0), abs=line.get("tol", 0)) if is_number else value
+                ), line

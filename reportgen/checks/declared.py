@@ -1,7 +1,7 @@
 """The checks that a spec declares."""
 
 from reportgen import labels
-from reportgen.dataset import Dataset
+from reportgen.dataset import POOLED_LEVEL, Dataset
 from reportgen.errors import SpecError, suggest
 from reportgen.findings import Evidence, Status
 from reportgen.result import TABLES, Row, Tables
@@ -69,7 +69,8 @@ def _matching(check: CheckSpec, wanted: dict[str, str], spec: Spec, tables: Tabl
     for name, value in wanted.items():
         known = list(dict.fromkeys(str(row[name]) for row in everything if row[name] is not None))
         found = labels.find(value, known)
-        if known and not found and not lost and name not in ("model", "split", "against", "criterion"):
+        may_be_pooled = name == "level" and POOLED_LEVEL in known
+        if known and not (found or lost or may_be_pooled) and name not in ("model", "split", "against", "criterion"):
             raise SpecError(f"'{value}' is no {name} in the {table} table. {suggest(value, known)}", name)
         rows = [row for row in rows if found and labels.key(str(row[name])) == labels.key(found)]
     if not rows and not lost and not wanted.keys() & _MAY_BE_ABSENT:

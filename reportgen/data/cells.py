@@ -15,6 +15,7 @@ from reportgen.data.numerals import MARKS, Numerals, cast_plain, matches
 from reportgen.data.raw import RawTable
 from reportgen.dataset import MAX_LEVELS
 from reportgen.errors import InputError
+from reportgen.spec.data import DataSpec
 from reportgen.stats import Bools, Floats, Ints
 
 MISSING_ANYWHERE = ("NA", "NaN", "nan", "NULL", "null", "#N/A")
@@ -40,7 +41,7 @@ class Plain(NamedTuple):
 class Cells:
     table: RawTable
     name: str
-    missing_values: Sequence[str] | None
+    spec: DataSpec
     live: Bools | None = None
     """The rows with an outcome, where some have none. A units row or a footer must not decide a type."""
 
@@ -49,8 +50,13 @@ class Cells:
         return self.table.columns[self.name]
 
     @property
+    def _declared_gaps(self) -> list[str]:
+        by_column = self.spec.missing_by_column
+        return self.spec.missing_everywhere or by_column.get(labels.find(self.name, by_column) or "", [])
+
+    @property
     def _number_gaps(self) -> list[str]:
-        return ["", *(MISSING_AMONG_NUMBERS if self.missing_values is None else self.missing_values)]
+        return ["", *(MISSING_AMONG_NUMBERS if self.spec.missing_everywhere is None else ()), *self._declared_gaps]
 
     @cached_property
     def plain(self) -> Plain | None:
@@ -101,12 +107,13 @@ class Cells:
     def text_gaps(self) -> Bools:
         """Which distinct texts are missing, if this is a column of labels."""
         texts = self.distinct.texts
-        if self.missing_values is not None or (len(texts) <= MAX_LEVELS and not self.words.any()):
+        if self.spec.missing_everywhere is not None or (len(texts) <= MAX_LEVELS and not self.words.any()):
             return self.number_gaps
         gaps = pc.is_in(pc.utf8_trim_whitespace(texts), pa.array(["", *MISSING_ANYWHERE]))
         if self.table.marks_bare_na:
             gaps = pc.and_not(gaps, pc.equal(texts, "NA"))
-        return pc.or_kleene(pc.is_null(texts), gaps).to_numpy(zero_copy_only=False)
+        usual = pc.or_kleene(pc.is_null(texts), gaps).to_numpy(zero_copy_only=False)
+        return usual | self._among(self._declared_gaps) if self._declared_gaps else usual
 
     @cached_property
     def words(self) -> Bools:
@@ -165,8 +172,8 @@ class Cells:
             )
             self._refuse_mixed_percentages(values)
             numbers = values[self.distinct.codes]
-        if self.missing_values:
-            sentinels = Numerals(pa.array(self.missing_values)).values
+        if self._declared_gaps:
+            sentinels = Numerals(pa.array(self._declared_gaps)).values
             sentinel = np.where(np.isnan(sentinels["."]), sentinels[","], sentinels["."])
             numbers = np.where(np.isin(numbers, sentinel), np.nan, numbers)
         return numbers

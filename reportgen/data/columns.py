@@ -39,13 +39,19 @@ def decimal_mark(number_columns: Sequence[Cells], declared: str | None) -> str |
     return number_columns[0].table.usual_decimal if seen else None
 
 
-def as_numbers(parts: Parts, marks: Sequence[str | None]) -> Floats:
+def as_numbers(parts: Parts, marks: Sequence[str | None], is_probability: bool) -> Floats:
+    """21% is 0.21 in a probability, and 21 in any other column."""
     numbers = [part.numbers(mark or ".") for part, mark in zip(parts, marks, strict=True)]
-    if any(part.has_percentages for part in parts) and max(np.nanmax(np.abs(n), initial=0) for n in numbers) > 1:
-        for part, values in zip(parts, numbers, strict=True):
-            if not part.has_percentages and 0 < np.nanmax(np.abs(values), initial=0) <= 1:
-                problem = "may be a fraction, while another file writes this column in percent. Write both one way."
-                raise part.refuse(int(np.argmax(np.abs(values) > 0)), problem)
+    in_percent = [part.has_percentages for part in parts]
+    for at, (part, values) in enumerate(zip(parts, numbers, strict=True)):
+        if is_probability and in_percent[at]:
+            # Rounded, so that 0.7% is the very 0.007 of a fixed cutoff.
+            numbers[at] = np.round(values / 100, 15)
+        elif (
+            not is_probability and any(in_percent) and not in_percent[at] and 0 < np.nanmax(abs(values), initial=0) <= 1
+        ):
+            problem = "may be a fraction, while another file writes this column in percent. Write both one way."
+            raise part.refuse(int(np.argmax(np.abs(values) > 0)), problem)
     return numbers[0] if len(numbers) == 1 else np.concatenate(numbers)
 
 
@@ -71,3 +77,12 @@ def as_labels(parts: Parts) -> Category:
     levels, level_of = _levels(texts, np.concatenate([part.distinct.counts for part in parts]))
     by_part = np.split(level_of, np.cumsum([len(part.distinct.texts) for part in parts[:-1]], dtype=int))
     return Category(np.concatenate([of[part.distinct.codes] for of, part in zip(by_part, parts, strict=True)]), levels)
+
+
+def as_ranks(parts: Parts) -> Floats | None:
+    """An ordered category as 1, 2, 3 and so on, where every source stores the same order."""
+    orders = [getattr(part.table, "orders", {}).get(part.name) for part in parts]
+    if not orders[0] or any(order != orders[0] for order in orders):
+        return None
+    column, rank = as_labels(parts), {labels.key(level): at for at, level in enumerate(orders[0], 1)}
+    return np.array([*(rank[labels.key(level)] for level in column.levels), np.nan])[column.codes]

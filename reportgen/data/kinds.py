@@ -72,8 +72,11 @@ def holds_numbers(parts: Parts) -> bool:
     if not any(part.words.any() for part in parts):
         return True
     if _has_strays(parts):
-        problem = "is not a number, unlike the rest of the column. Correct it, or list it under data.missing_values, "
         for part in parts:
-            part.refuse_first(part.words, problem + "or list the column under data.categories or data.exclude.")
+            part.refuse_first(
+                part.words,
+                f"is not a number, unlike the rest of the column. Correct it, or write data.missing_values: "
+                f"{{{part.name}: [that value]}}, or list the column under data.categories or data.exclude.",
+            )
     _refuse_unknown_units(parts)
     return False

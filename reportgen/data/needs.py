@@ -9,6 +9,7 @@ from reportgen.errors import InputError, SpecError, suggest
 from reportgen.spec.fields import Mistake
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import MAX_TERMS, Term, columns_of, expand
+from reportgen.supplied import feature_names
 
 
 def columns_in(terms: dict[str, list[Term]]) -> list[str]:
@@ -61,6 +62,10 @@ class Needs:
         return [self.column(column, "models", name, key) for name, column in named if column]
 
     @property
+    def probabilities(self) -> list[str]:
+        return self._columns([model.column for model in self.spec.models.values() if model.probability])
+
+    @property
     def watched(self) -> list[str]:
         return self._columns(self.spec.segments, "segments") + self._columns(
             self.spec.stability.variables, "stability", "variables"
@@ -90,8 +95,9 @@ class Needs:
 
     def _terms(self, name: str, predictors: Sequence[str]) -> list[Term]:
         model, path = self.spec.models[name], ("models", name, "formula")
-        if (features := getattr(model.estimator, "feature_names_in_", None)) is not None:
-            predictors = self._columns(list(features), "models", name)
+        if not model.is_trained_here:
+            features = feature_names(model.estimator, self.header.values())
+            predictors = self.predictors if features is None else self._columns(features, "models", name)
         if not model.formula and len(predictors) > MAX_TERMS:
             raise InputError(f"{self.source} has {len(predictors):,} predictors. The limit is {MAX_TERMS:,}.")
         try:
@@ -103,7 +109,7 @@ class Needs:
         return terms
 
     def _wanted(self) -> list[str]:
-        _ = self.categories
+        _ = self.categories, self._columns(list(self.spec.data.missing_by_column), "data", "missing_values")
         used = {*self.modelled, self.target, *self.structure}
         used |= {*self.of_models("column"), *self.of_models("grade"), *self.watched}
         return [name for name in self.header.values() if name in used]

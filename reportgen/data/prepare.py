@@ -1,7 +1,9 @@
 """From a spec to a Dataset: read, type, split, then drop or fill what is missing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ import pyarrow as pa
 from reportgen.data import splitting
 from reportgen.data.dropping import Ledger
 from reportgen.data.needs import Needs, columns_in
-from reportgen.data.screening import check_level_count, is_identifier, screen
+from reportgen.data.screening import check_level_count, is_identifier, names_single_rows, screen
 from reportgen.data.sources import read_sources
 from reportgen.data.table import Table
 from reportgen.dataset import Category, Column, Dataset, is_missing
@@ -43,7 +45,8 @@ def read_typed(spec: Spec, folder: Path, frame: pd.DataFrame | None = None) -> T
     outcome, positive, negative = table.outcome()
     scores, grades = needs.of_models("column"), needs.of_models("grade")
     used = {*needs.modelled, *scores, *grades, *needs.watched}
-    columns = table.columns([name for name in needs.wanted if name in used], {*needs.categories, *grades}, scores)
+    names = [name for name in needs.wanted if name in used]
+    columns = table.columns(names, {*needs.categories, *grades}, scores, needs.probabilities)
     dates = table.dates(needs.column(spec.date_column)) if spec.date_column else None
     groups = table.labels(needs.column(spec.split.group)).codes if spec.split.group else None
     outcome_labels: dict[str, object] = {"target": needs.target, "positive": positive, "negative": negative}
@@ -67,7 +70,7 @@ def _usable_terms(typed: Typed, train: Ints, evidence: Evidence) -> dict[str, li
     needs, left_out = typed.needs, set[str]()
     for name in needs.modelled:
         column = typed.columns[name][train]
-        if len(train) and (is_missing(column).all() or is_identifier(column)):
+        if len(train) and (is_missing(column).all() or is_identifier(name, column)):
             left_out.add(name)
     terms = needs.terms([name for name in needs.predictors if name not in left_out])
     for name in sorted(left_out - set(columns_in(terms)), key=needs.wanted.index):
@@ -78,15 +81,13 @@ def _usable_terms(typed: Typed, train: Ints, evidence: Evidence) -> dict[str, li
     return terms
 
 
-def _check_probabilities(typed: Typed, spec: Spec) -> None:
-    for model in spec.models.values():
-        if model.probability and model.column:
-            name = typed.needs.column(model.column)
-            values = typed.columns[name]
-            assert not isinstance(values, Category)
-            if (outside := ((values < 0) | (values > 1)) & typed.table.has_outcome).any():
-                problem = "is not a probability between 0 and 1. Rescale the column, or leave out probability: true."
-                raise typed.table.refuse(int(np.argmax(outside)), name, problem)
+def _check_probabilities(typed: Typed) -> None:
+    for name in typed.needs.probabilities:
+        values = typed.columns[name]
+        assert not isinstance(values, Category)
+        if (outside := ((values < 0) | (values > 1)) & typed.table.has_outcome).any():
+            problem = "is not a probability between 0 and 1. Rescale the column, or leave out probability: true."
+            raise typed.table.refuse(int(np.argmax(outside)), name, problem)
 
 
 def _drop_rows(typed: Typed, spec: Spec, ledger: Ledger, predictors: list[str]) -> None:
@@ -121,7 +122,7 @@ def _require_rows(dataset: Dataset, spec: Spec, evidence: Evidence) -> None:
     )
     if not dataset.splits:
         raise InputError(f"No rows are left.{why * bool(causes)}")
-    if not len(dataset.train) and all(model.kind != "score" for model in spec.models.values()):
+    if not len(dataset.train) and all(model.is_trained_here for model in spec.models.values()):
         raise SpecError(f"there are no train rows to fit a model on.{why * bool(causes)}", "split")
     if spec.cutoffs.choose_on == "validation" and "validation" not in dataset.splits:
         raise SpecError("there are no validation rows to choose cutoffs on.", "cutoffs", "choose_on")
@@ -144,52 +145,71 @@ def _describe(dataset: Dataset, dropped: dict[str | None, int], evidence: Eviden
         )
 
 
-def prepare(
-    spec: Spec, folder: Path, frame: pd.DataFrame | None, evidence: Evidence
-) -> tuple[Dataset, dict[str, object]]:
-    """The dataset, and facts about its outcome and its split."""
-    typed = read_typed(spec, folder, frame)
-    _check_probabilities(typed, spec)
-    split, method = _split(typed, spec)
-    terms = _usable_terms(typed, np.flatnonzero((split == 0) & typed.table.has_outcome), evidence)
-    predictors = sorted(columns_in(terms), key=typed.needs.wanted.index)
-    used = dict.fromkeys(predictors + typed.needs.of_models("column") + typed.needs.of_models("grade"))
-    used |= dict.fromkeys(typed.needs.watched)
-    for name in used:
+def _refuse_unusable_groups(typed: Typed, fitted_on: list[str]) -> None:
+    grouping = [*typed.needs.watched, *typed.needs.of_models("grade")]
+    for name in (*fitted_on, *grouping):
         check_level_count(name, typed.columns[name])
-    for name in (*typed.needs.watched, *typed.needs.of_models("grade")):
-        if is_identifier(typed.columns[name]):
+    for name in grouping:
+        if names_single_rows(typed.columns[name]):
             raise InputError(
                 f"Column '{name}' names single rows, so it cannot be a segment, a grade or a PSI variable."
             )
 
-    ledger = Ledger(typed.table, split, evidence)
-    _drop_rows(typed, spec, ledger, predictors)
-    for source in typed.table.sources:
-        row = {"role": source.role, "name": source.name, "rows": len(source), "sha256": source.sha256}
-        evidence.tables.add("sources", **row, **source.choices)
-        source.columns.clear()
-    pa.default_memory_pool().release_unused()
 
-    kept = slice(None) if ledger.kept.all() else ledger.kept
-    splits: dict[str, Ints] = {
-        name: rows for code, name in enumerate(SPLITS) if len(rows := np.flatnonzero(split[kept] == code))
-    }
-    observed = {name: typed.columns.pop(name)[kept] for name in used}
-    dataset = Dataset(
+def _on_rows(typed: Typed, split: Ints, kept: Any, terms: dict[str, list[Term]], frame: Any) -> Dataset:
+    needs = typed.needs
+    used = dict.fromkeys([*columns_in(terms), *needs.of_models("column"), *needs.of_models("grade"), *needs.watched])
+    observed = {name: typed.columns[name][kept] for name in used}
+    return Dataset(
         outcome=typed.outcome[kept],
-        splits=splits,
+        splits={name: rows for code, name in enumerate(SPLITS) if len(rows := np.flatnonzero(split[kept] == code))},
         observed=observed,
-        columns={name: observed[name] for name in typed.needs.of_models("column")},
+        columns={name: observed[name] for name in needs.of_models("column")},
         terms=terms,
-        predictors=predictors,
+        predictors=[],
         source_rows=np.concatenate([np.arange(rows, dtype=np.int32) for rows in np.diff(typed.table.starts)])[kept],
         dates=None if typed.dates is None else typed.dates[kept],
         groups=None if typed.groups is None else typed.groups[kept],
         frame=frame,
     )
+
+
+def prepare(
+    spec: Spec, folder: Path, frame: Any, evidence: Evidence, keeps_gaps: Callable[[Spec, Dataset, str], bool]
+) -> tuple[Dataset, dict[str, object]]:
+    """The dataset, and facts about its outcome and its split. `keeps_gaps` says if a model scores rows with gaps."""
+    typed = read_typed(spec, folder, frame)
+    _check_probabilities(typed)
+    split, method = _split(typed, spec)
+    terms = _usable_terms(typed, np.flatnonzero((split == 0) & typed.table.has_outcome), evidence)
+    fitted_on = columns_in({name: own for name, own in terms.items() if spec.models[name].is_trained_here})
+    _refuse_unusable_groups(typed, fitted_on)
+    supplied = [name for name in terms if not spec.models[name].is_trained_here]
+    trial = _on_rows(typed, split, typed.table.has_outcome, terms, frame) if supplied else None
+    complete = columns_in({name: own for name, own in terms.items() if not (trial and keeps_gaps(spec, trial, name))})
+
+    ledger = Ledger(typed.table, split, evidence)
+    _drop_rows(typed, spec, ledger, sorted(complete, key=typed.needs.wanted.index))
+    for source in typed.table.sources:
+        row = {"role": source.role, "name": source.name, "rows": len(source), "sha256": source.sha256}
+        evidence.tables.add("sources", **row, **source.choices)
+        if source.choices.get("encoding_guessed"):
+            evidence.find(
+                "encoding_guessed", "note", source=Path(source.name).name, encoding=source.choices["encoding"]
+            )
+        source.columns.clear()
+    pa.default_memory_pool().release_unused()
+
+    dataset = _on_rows(typed, split, slice(None) if ledger.kept.all() else ledger.kept, terms, frame)
+    typed.columns.clear()
+    # A fitted estimator may take free text or keys, which no table should describe.
+    described = [
+        name for name in columns_in(terms) if name in fitted_on or not is_identifier(name, dataset.observed[name])
+    ]
+    dataset.predictors = sorted(described, key=typed.needs.wanted.index)
     _require_rows(dataset, spec, evidence)
-    dataset.columns |= {name: _filled(name, observed[name], dataset.train) for name in predictors}
+    dataset.columns |= {name: _filled(name, dataset.observed[name], dataset.train) for name in complete}
     _describe(dataset, ledger.close(), evidence)
-    screen(dataset, evidence)
+    points = [name for name in typed.needs.of_models("column") if name not in typed.needs.probabilities]
+    screen(dataset, fitted_on, points, evidence)
     return dataset, typed.outcome_labels | {"split_by": method}

@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 
 from reportgen import labels
 from reportgen.data.cells import Cells
-from reportgen.data.columns import as_labels, as_numbers, decimal_mark
+from reportgen.data.columns import as_labels, as_numbers, as_ranks, decimal_mark
 from reportgen.data.dates import as_dates
+from reportgen.data.furniture import find_furniture
 from reportgen.data.kinds import holds_numbers
 from reportgen.data.raw import RawTable
 from reportgen.dataset import Category, Column
@@ -25,63 +26,93 @@ class Table:
         self.sources, self.spec, self.target = sources, spec, target
         self.starts = np.cumsum([0, *map(len, sources)])
         self._outcomes = self.labels(target)
+        self.set_aside = self._find_set_aside()
+        """By reason: the rows that are no cases, or whose outcome is declared indeterminate."""
+        for rows in self.set_aside.values():
+            self._outcomes.codes[rows] = -1
         self.has_outcome = self._outcomes.codes >= 0
+
+    def _find_set_aside(self) -> dict[str, list[int]]:
+        spec, outcomes, found = self.spec, self._outcomes, dict[str, list[int]]()
+        declared = [*spec.event_labels, *spec.negative, *spec.indeterminate]
+        for source, start in zip(self.sources, self.starts, strict=False):
+            own = outcomes[start : start + len(source)]
+            for row, reason in find_furniture(source, self.target, own, declared).items():
+                found.setdefault(reason, []).append(start + row)
+        if unclear := [code for code, level in enumerate(outcomes.levels) if labels.find(level, spec.indeterminate)]:
+            found["indeterminate"] = np.flatnonzero(np.isin(outcomes.codes, unclear)).tolist()
+        return found
 
     def parts(self, name: str) -> list[Cells]:
         live = np.split(self.has_outcome, self.starts[1:-1])
         return [
-            Cells(source, name, self.spec.missing_values, None if rows.all() else rows)
+            Cells(source, name, self.spec, None if rows.all() else rows)
             for source, rows in zip(self.sources, live, strict=True)
         ]
 
+    @property
+    def outcome_counts(self) -> dict[str, int]:
+        return {level: n for level, n in zip(self._outcomes.levels, self._outcomes.counts().tolist(), strict=True) if n}
+
     def outcome(self) -> tuple[Bools, str, list[str]]:
         """Which rows are events, and the labels of the event and of the rest."""
-        levels, spec = self._outcomes.levels, self.spec
-        positive = labels.find(spec.positive, levels)
-        if not positive and not spec.negative:
-            message = f"'{self.target}' never has the value '{spec.positive}'. {suggest(spec.positive, levels)}"
+        levels, counts, spec = self._outcomes.levels, self.outcome_counts, self.spec
+        positive = [labels.find(label, counts) or label for label in spec.event_labels]
+        event = listing(positive, last="or")
+        if not counts.keys() & positive and not spec.negative:
+            message = f"'{self.target}' never has the value '{event}'. {suggest(positive[0], counts)}"
             raise SpecError(message, "data", "positive")
-        counts = dict(zip(levels, self._outcomes.counts(), strict=True))
-        rest = [level for level in levels if level != positive]
+        rest = [level for level in counts if level not in positive]
         negative = [level for level in rest if labels.find(level, spec.negative)]
         if not spec.negative and rest:
             negative = [max(rest, key=counts.__getitem__)]
         self.refuse_levels(
             self.target,
             self._outcomes,
-            [code for code, level in enumerate(levels) if level != positive and level not in negative],
-            f"is neither the positive value '{spec.positive}' nor a negative one "
-            f"({listing(spec.negative or negative, last='or')}). Correct it, or list every non-event value under "
-            "data.negative, or to drop such rows, list it under data.missing_values.",
+            [levels.index(level) for level in rest if level not in negative],
+            f"is neither the positive value '{event}' nor a negative one "
+            f"({listing(spec.negative or negative, last='or')}). Correct it, or list it under data.positive, with "
+            "every non-event value under data.negative, or to leave such rows out, under data.indeterminate.",
         )
-        is_event = self._outcomes.codes == levels.index(positive) if positive else np.zeros_like(self.has_outcome)
-        return is_event, positive or spec.positive, negative or spec.negative
+        is_event = np.array([*(level in positive for level in levels), False])[self._outcomes.codes]
+        return is_event, event, negative or spec.negative
 
     def labels(self, name: str) -> Category:
         """On every row, with an outcome or without."""
-        return as_labels([Cells(source, name, self.spec.missing_values) for source in self.sources])
+        return as_labels([Cells(source, name, self.spec) for source in self.sources])
 
     def dates(self, name: str) -> np.ndarray:
         return np.concatenate([as_dates(cells, self.spec.date_format) for cells in self.parts(name)])
 
-    def columns(self, names: Sequence[str], categories: Collection[str], numbers: Collection[str]) -> dict[str, Column]:
-        """`categories` and `numbers` name the columns whose type is already known."""
+    def columns(
+        self,
+        names: Sequence[str],
+        categories: Collection[str],
+        scores: Collection[str] = (),
+        probabilities: Collection[str] = (),
+    ) -> dict[str, Column]:
+        """`categories` and `scores` name the columns whose type is already known."""
 
-        def survey(name: str) -> Category | list[Cells]:
+        def survey(name: str) -> Column | list[Cells]:
             parts = self.parts(name)
-            if name not in numbers:
+            if name not in scores:
                 return parts if name not in categories and holds_numbers(parts) else as_labels(parts)
+            if not all(part.plain for part in parts) and (ranks := as_ranks(parts)) is not None:
+                return ranks
             for part in parts:
                 if not part.plain:
                     part.refuse_first(part.words, "is not a number, which a score must be.")
             return parts
 
         surveyed = dict(zip(names, on_threads(survey, names, len(self.has_outcome)), strict=True))
-        numeric = [parts for parts in surveyed.values() if not isinstance(parts, Category)]
+        numeric = [parts for parts in surveyed.values() if isinstance(parts, list)]
         marks = [decimal_mark([parts[at] for parts in numeric], self.spec.decimal) for at in range(len(self.sources))]
         for source, mark in zip(self.sources, marks, strict=True):
             source.choices["decimal"] = mark
-        return {name: got if isinstance(got, Category) else as_numbers(got, marks) for name, got in surveyed.items()}
+        return {
+            name: as_numbers(got, marks, name in probabilities) if isinstance(got, list) else got
+            for name, got in surveyed.items()
+        }
 
     def spellings(self, name: str, rows: Ints) -> np.ndarray:
         """These cells as written, trimmed. `rows` is in rising order."""

@@ -46,7 +46,7 @@ def add_grades(view: ModelView, evidence: Evidence) -> None:
     assert view.model.grade
     dataset, values = view.dataset, view.scores.values
     column = as_category(dataset.observed[dataset.name(view.model.grade)]).with_missing_level()
-    risk = {grade: values[rows].mean() for grade, rows in rows_by_level(column, np.arange(len(values)))}
+    risk = {grade: np.sum(values[rows] / len(rows)) for grade, rows in rows_by_level(column, np.arange(len(values)))}
     for split, rows in dataset.splits.items():
         grades: list[Row] = []
         for grade, members in sorted(rows_by_level(column, rows), key=lambda found: risk[found[0]]):

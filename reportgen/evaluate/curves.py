@@ -14,12 +14,13 @@ STOPS = 80
 CRITERIA_DRAWN = 4
 SCORE_BINS = 24
 LOG_ODDS_DRAWN = 12
+POINTS_DRAWN = 1e100
 
 
 def _axis(view: ModelView, values: Floats) -> Floats:
     """Where figures draw a score: probabilities on the log-odds scale, points as they are."""
     if not view.scale.is_probability:
-        return view.scale.shown(values)
+        return np.clip(view.scale.shown(values), -POINTS_DRAWN, POINTS_DRAWN)
     log_odds = view.scale.log_odds(values)
     return np.where(np.isfinite(log_odds), log_odds, np.sign(log_odds) * LOG_ODDS_DRAWN)
 

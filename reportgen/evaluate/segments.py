@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from reportgen.dataset import Category, Dataset
+from reportgen.dataset import FEWEST_NAMED, POOLED_LEVEL, Category, Dataset
 from reportgen.evaluate.cutoffs import Cutoff
-from reportgen.evaluate.groups import rows_by_level
+from reportgen.evaluate.groups import band_names, pooled, rows_by_level
 from reportgen.evaluate.model_view import ModelView
 from reportgen.evaluate.rates import confusion_row, event_weight
-from reportgen.evaluate.stability import band_names
 from reportgen.findings import Evidence
 from reportgen.result import Row
 from reportgen.stats import Ints
 from reportgen.stats.calibration import observed_over_expected
 from reportgen.stats.discrimination import auc_estimate
 from reportgen.stats.intervals import Estimate, rate_gap, rate_ratio
+from reportgen.stats.stability import quantile_edges
 
 FEWEST_OF_EACH_CLASS = 10
 FEWEST_ROWS = 30
@@ -31,14 +31,14 @@ def _as_groups(name: str, dataset: Dataset) -> Category:
     if len(np.unique(column)) <= MOST_NUMBER_GROUPS:
         return Category.of_numbers(column)
     known = next(part for part in (column[rows] for rows in dataset.splits.values()) if not np.isnan(part).all())
-    edges = np.unique(np.nanquantile(known, [0.2, 0.4, 0.6, 0.8], method="inverted_cdf"))
-    return Category(np.where(np.isnan(column), -1, np.searchsorted(edges, column)), band_names(edges.tolist()))
+    edges = quantile_edges(np.sort(known[~np.isnan(known)]), 5)
+    return Category(np.where(np.isnan(column), -1, np.searchsorted(edges, column)), band_names(edges))
 
 
 def segments_of(names: list[str], dataset: Dataset) -> Segments:
     columns = {name: _as_groups(name, dataset).with_missing_level(last=True) for name in map(dataset.name, names)}
     return {
-        (name, split): list(rows_by_level(column, rows))
+        (name, split): pooled(list(rows_by_level(column, rows)))
         for name, column in columns.items()
         for split, rows in dataset.splits.items()
     }
@@ -48,6 +48,8 @@ def _extremes(groups: list[Row], rate: str) -> list[Row]:
     """The lowest and the highest group, among those with enough of the rows that this rate is a share of."""
 
     def is_judged(group: Row) -> bool:
+        if group["level"] == POOLED_LEVEL:
+            return False
         rows = {"sensitivity": group["events"], "specificity": group["n"] - group["events"]}
         return rows[rate] >= FEWEST_OF_EACH_CLASS if rate in rows else group["n"] >= FEWEST_ROWS
 
@@ -78,7 +80,7 @@ def add_segments(view: ModelView, cutoffs: list[Cutoff], segments: Segments, evi
         for level, rows in levels:
             tally = view.tally(rows)
             row = {"level": level, "n": tally.n, "events": tally.positives}
-            row["too_small"] = min(tally.positives, tally.negatives) < FEWEST_OF_EACH_CLASS
+            row["too_small"] = level == POOLED_LEVEL or min(tally.positives, tally.negatives) < FEWEST_OF_EACH_CLASS
             row |= auc_estimate(tally).columns("auc")
             row |= observed_over_expected(tally.positives, tally.n, view.expected_events(rows)).columns(
                 "observed_expected"
@@ -92,6 +94,8 @@ def add_segments(view: ModelView, cutoffs: list[Cutoff], segments: Segments, evi
         for criterion, groups in by_criterion.items():
             keys = {"criterion": criterion, "split": split, "variable": variable}
             for group in groups:
-                evidence.tables.add("segments", **keys, **group)
+                # A pool that is itself small would still show how its few rows turned out.
+                hidden = group.keys() - {"level", "n", "too_small"} if group["n"] < FEWEST_NAMED else ()
+                evidence.tables.add("segments", **keys, **group | dict.fromkeys(hidden))
             if criterion:
                 evidence.tables.add("segment_gaps", **keys, **_gaps(groups))

@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen.dataset import Dataset
 from reportgen.findings import Evidence
+from reportgen.progress import log
 from reportgen.scores import Scale
 from reportgen.spec.models import ModelSpec
 from reportgen.spec.schema import Spec
@@ -28,6 +29,8 @@ class NotFitted(Exception):
         self.case, self.variable, self.facts = case, variable, facts
 
     def report(self, model: str, evidence: Evidence) -> None:
+        if self.__cause__:
+            log.warning("%s failed: %s", model, " ".join(str(self.__cause__).split())[:500])
         evidence.find("not_fitted", "warn", model, self.variable, case=self.case, **self.facts)
 
 

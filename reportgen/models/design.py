@@ -1,15 +1,18 @@
 """The design matrix: R's coding of terms, standardised, without the columns that add nothing."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 
+from reportgen.dataset import FEWEST_NAMED
 from reportgen.errors import InputError
 from reportgen.findings import Evidence
 from reportgen.models.base import Job, NotFitted, Replaced
+from reportgen.models.extremes import ordinary_range, standardise
 from reportgen.models.factors import Factor, build_factor
 from reportgen.spec.formula import Node
 from reportgen.spec.terms import Term, term_name
@@ -83,21 +86,57 @@ def independent_columns(correlation: Floats, among: Bools) -> Bools:
 class Design:
     """`x` has a column of ones, then the kept columns with mean 0 and variance 1 on the fitting rows."""
 
-    def __init__(self, terms: Sequence[Term], job: Job, needs_full_rank: bool) -> None:
-        self.blocks = _blocks(terms, job)
+    def __init__(self, terms: Sequence[Term], job: Job, needs_full_rank: bool, by_order: bool) -> None:
+        """`by_order` is for learners that use only the order of a column's values: extreme ones are drawn in."""
+        self.blocks, self.rows = _blocks(terms, job), job.rows
         self._check_size(job)
         self.owner = np.repeat(np.arange(len(self.blocks)), [block.width for block in self.blocks])
         self.levels = [level for block in self.blocks for level in block.levels]
+        self.limits: tuple[Floats, Floats] | None = None
         columns = self._encode(job.rows)
-        self.centre, self.scale = columns[1:].mean(axis=1), np.ones(len(self.owner))
-        self.varies = np.array([column.min() < column.max() for column in columns[1:]], dtype=bool)
-        columns[1:] -= self.centre[:, None]
-        self.scale[self.varies] = np.sqrt(np.einsum("ij,ij->i", columns, columns)[1:][self.varies] / len(job.rows))
-        columns[1:] /= self.scale[:, None]
+        if by_order:
+            self.limits = ordinary_range(columns)
+            columns.clip(*self.limits, out=columns)
+        self.centre, scale = standardise(columns[1:])
+        self.varies, self.scale = scale != 0, np.where(scale == 0, 1, scale)
+        if not np.isfinite(scale).all():
+            raise NotFitted("extreme_values", self.blocks[self.owner[np.argmin(np.isfinite(scale))]].name)
         self.kept = self.varies
         if needs_full_rank or len(columns) < len(job.rows):
             self.kept = independent_columns(columns[1:] @ columns[1:].T / len(job.rows), self.varies)
+            if (self.varies & ~self.kept).any():
+                self._refuse_false_collinearity()
         self.x = self._select(columns)
+
+    def _extremes(self) -> tuple[Floats, Bools]:
+        columns = self._encode(self.rows)[1:]
+        low, high = ordinary_range(columns)
+        return columns, (columns < low) | (columns > high)
+
+    def _refuse_false_collinearity(self) -> None:
+        """Two columns with one huge value on the same rows seem to be one."""
+        columns, extreme = self._extremes()
+        if extreme.any():
+            ordinary = columns[:, ~extreme.any(axis=0)]
+            varies = standardise(ordinary)[1] != 0
+            if (hidden := independent_columns(ordinary @ ordinary.T / ordinary.shape[1], varies) & ~self.kept).any():
+                raise NotFitted("extreme_values", self.blocks[self.owner[np.argmax(hidden)]].name)
+
+    def refuse_extremes(self) -> None:
+        if (extreme := self._extremes()[1].any(axis=1)).any():
+            raise NotFitted("extreme_values", self.blocks[self.owner[np.argmax(extreme)]].name)
+
+    def named_levels(self, columns: Iterable[int]) -> dict[str, Any]:
+        """The facts of a finding about these columns: the levels that it may name, and how many are too rare to."""
+        named, rare = [], 0
+        for column in columns:
+            block = self.blocks[self.owner[column]]
+            rows = np.count_nonzero(block.encode(self.rows)[column - np.argmax(self.owner == self.owner[column])])
+            if any(factor.categorical for factor in block.factors) and rows < FEWEST_NAMED:
+                rare += 1
+            elif self.levels[column]:
+                named.append(self.levels[column])
+        return {"levels": named, "rare": rare}
 
     def _check_size(self, job: Job) -> None:
         width = sum(block.width for block in self.blocks)
@@ -116,7 +155,7 @@ class Design:
             taken = replaced[1] if replaced and replaced[0] == block.name else rows
             columns[start : start + block.width] = block.encode(taken)
             start += block.width
-        return columns
+        return columns.clip(*self.limits, out=columns) if self.limits else columns
 
     def _select(self, columns: Floats) -> Floats:
         return (columns if self.kept.all() else columns[np.append(True, self.kept)]).T
@@ -155,19 +194,20 @@ class Design:
             columns = np.flatnonzero(self.owner == index)
             if len(columns) and self.kept[columns].all():
                 continue
-            some = self.kept[columns].any()
-            levels = [self.levels[column] for column in columns[~self.kept[columns]]] if some else []
+            levels = self.named_levels(columns[~self.kept[columns]] if self.kept[columns].any() else [])
             case = "follows" if self.varies[columns[~self.kept[columns]]].any() else "constant"
-            evidence.find("collinear", "note", variable=block.name, case=case, levels=levels)
+            evidence.find("collinear", "note", variable=block.name, case=case, **levels)
 
 
-def design_for(job: Job, terms: Sequence[Term] | None = None, needs_full_rank: bool = True) -> Design:
+def design_for(
+    job: Job, terms: Sequence[Term] | None = None, needs_full_rank: bool = True, by_order: bool = False
+) -> Design:
     declared = terms is None
     terms = job.dataset.terms[job.name] if terms is None else terms
-    key = (tuple(terms), needs_full_rank)
+    key = (tuple(terms), needs_full_rank, by_order)
     if key not in job.designs:
         job.designs.clear()
-        job.designs[key] = Design(terms, job, needs_full_rank)
+        job.designs[key] = Design(terms, job, needs_full_rank, by_order)
     design: Design = job.designs[key]
     if declared and design.x.shape[1] == 1:
         raise NotFitted("no_predictors")

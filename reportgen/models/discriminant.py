@@ -34,9 +34,12 @@ def _moments(design: Design, job: Job) -> tuple[Floats, Floats, Floats]:
 def _stand_ins(design: Design, mean: Floats, covariance: Floats, case: str) -> Floats:
     kept = independent_columns(covariance, np.ones(len(mean), dtype=bool))
     if not kept.all():
+        design.refuse_extremes()
         column = int(np.argmin(kept))
         label, constant = design.labels[column + 1], covariance[column, column] <= INDEPENDENT
-        raise NotFitted(case, label["variable"], level=label["level"], constant=constant)
+        raise NotFitted(
+            case, label["variable"], constant=constant, **design.named_levels([np.flatnonzero(design.kept)[column]])
+        )
     spread = np.sqrt(len(mean)) * np.linalg.cholesky(covariance).T
     return mean + np.vstack([spread, -spread])
 

@@ -8,9 +8,13 @@ import numpy as np
 from reportgen.dataset import MAX_LEVELS, Category, Dataset
 from reportgen.models.base import NotFitted
 from reportgen.models.expressions import numbers
+from reportgen.models.extremes import ordinary_range
 from reportgen.models.splines import Spline
 from reportgen.spec.formula import Node
 from reportgen.stats import Floats, Ints
+
+# A curve cubes its values, and so loses the ordinary ones past this many spreads.
+CURVE_SPREADS = 100_000
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,8 @@ def _polynomial(values: Floats, train: Ints, degree: int, raw: bool) -> Factor:
     if raw:
         columns = [values**power for power in range(1, degree + 1)]
     else:
-        x = values - values[train].mean()
+        x = values / np.abs(values[train]).max()
+        x -= x[train].mean()
         columns = [np.zeros_like(x), np.full_like(x, 1 / np.sqrt(len(train)))]
         for _ in range(degree):
             raised = x * columns[-1]
@@ -65,6 +70,9 @@ def build_factor(node: Node, dataset: Dataset, train: Ints) -> Factor:
     needed = int(options.get("degree", 1)) + 1 if node.calls("poly") else int(options.get("k", 3))
     if distinct < needed:
         raise NotFitted("too_few_values", node.text, distinct=distinct, needed=needed)
+    low, high = ordinary_range(values[None, train], CURVE_SPREADS)
+    if values[train].min() < low or values[train].max() > high:
+        raise NotFitted("extreme_values", node.text)
     if node.calls("poly"):
         return _polynomial(values, train, needed - 1, options.get("raw", "F").startswith("T"))
     spline = Spline.fit(values[train], int(options.get("k", min(10, distinct))))

@@ -9,14 +9,13 @@ from reportgen.dataset import Category
 from reportgen.findings import Evidence
 from reportgen.models.base import Fitted, Job, NotFitted
 from reportgen.models.discriminant import fit_lda, fit_qda
-from reportgen.models.estimator import fit_estimator, is_fitted
+from reportgen.models.estimator import fit_estimator
 from reportgen.models.gam import fit_gam
 from reportgen.models.learners import LEARNERS, fit_learner
 from reportgen.models.logit import fit_logit
 from reportgen.models.penalised import ALPHAS, fit_penalised
 from reportgen.models.resampling import balanced, held_out_folds, on_rows
 from reportgen.scores import Scale
-from reportgen.spec.models import ModelSpec
 from reportgen.stats import Floats, Ints
 from reportgen.stats.logistic import fit_logistic
 
@@ -24,14 +23,13 @@ from reportgen.stats.logistic import fit_logistic
 STACK_LOG_ODDS = 10.0
 
 
-def is_trained_here(model: ModelSpec) -> bool:
-    return model.kind != "score" and not is_fitted(model.estimator)
-
-
 def fit(job: Job) -> Fitted:
-    if is_trained_here(job.model) and not 0 < job.outcome.sum() < len(job.rows):
+    if job.model.is_trained_here and not 0 < job.outcome.sum() < len(job.rows):
         raise NotFitted("one_class", rows=len(job.rows), events=int(job.outcome.sum()))
-    return FAMILIES[job.model.kind](balanced(job) if is_trained_here(job.model) else job)
+    try:
+        return FAMILIES[job.model.kind](balanced(job) if job.model.is_trained_here else job)
+    except (ValueError, ArithmeticError, RuntimeError) as error:
+        raise NotFitted("numerical") from error
 
 
 def out_of_fold(job: Job) -> Floats:
@@ -60,7 +58,7 @@ def _stack(job: Job) -> Fitted:
         member = replace(job, name=name)
         try:
             members[name] = fitted = fit(member)
-            scores = out_of_fold(member) if is_trained_here(member.model) else fitted.score(job.rows)
+            scores = out_of_fold(member) if member.model.is_trained_here else fitted.score(job.rows)
         except NotFitted:
             if job.model.of:
                 raise NotFitted("member", member=name) from None

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import has_fit_parameter
 
 from reportgen.errors import SpecError, suggest
@@ -21,6 +22,7 @@ from reportgen.stats import Floats, Ints
 # An exact SVM's time grows with the square of the rows.
 EXACT_SVM_ROWS = 10_000
 NYSTROEM_COMPONENTS = 200
+TREES = ("tree", "random_forest", "gradient_boosting")
 
 
 def _tree(rows: int) -> Any:
@@ -101,23 +103,28 @@ def _calibrated_svm(svm: Any, job: Job, columns: int) -> Any:
 
 
 @contextmanager
-def blaming_the_learner() -> Iterator[None]:
+def blaming_the_learner() -> Iterator[list[warnings.WarningMessage]]:
+    """Its own words go to the log alone, since they may quote a cell."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except (ValueError, TypeError, AttributeError) as error:
-        raise NotFitted("learner", reason=" ".join(str(error).split())[:300]) from None
+        with warnings.catch_warnings(record=True, action="always") as raised:
+            yield raised
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise NotFitted("learner", error=type(error).__name__) from error
 
 
-def train(learner: Any, x: Any, job: Job) -> None:
+def train(learner: Any, x: Any, job: Job) -> bool:
+    """Whether it converged."""
     weights = {}
     if job.weights is not None:
         last_name, last = getattr(learner, "steps", [("", learner)])[-1]
         if not has_fit_parameter(last, "sample_weight"):
             raise SpecError("this estimator takes no weights. Use undersample.", "models", job.name, "imbalance")
         weights = {f"{last_name}__sample_weight".removeprefix("__"): job.weights}
-    with blaming_the_learner():
+    with blaming_the_learner() as raised:
         learner.fit(x, job.outcome.astype(int), **weights)
+    return not any(issubclass(warning.category, ConvergenceWarning) for warning in raised)
 
 
 def _add_settings(evidence: Evidence, learner: Any) -> None:
@@ -130,9 +137,9 @@ def _add_settings(evidence: Evidence, learner: Any) -> None:
 
 
 def fit_learner(job: Job) -> Fitted:
-    design, declared = design_for(job, needs_full_rank=False), configured(job)
+    design, declared = design_for(job, needs_full_rank=False, by_order=job.model.kind in TREES), configured(job)
     learner = _calibrated_svm(declared, job, design.x.shape[1] - 1) if job.model.kind == "svm" else declared
-    train(learner, design.x[:, 1:], job)
+    converged = train(learner, design.x[:, 1:], job)
     if "n_jobs" in learner.get_params():
         # Threads would add the trees' votes in a different order each time.
         learner.set_params(n_jobs=None)
@@ -143,6 +150,8 @@ def fit_learner(job: Job) -> Fitted:
 
     def describe(evidence: Evidence) -> None:
         design.report_dropped(evidence)
+        if not converged:
+            evidence.find("not_converged", "warn")
         _add_settings(evidence, declared)
         if job.model.kind == "svm" and len(job.dataset.train) > EXACT_SVM_ROWS:
             evidence.tables.add("settings", name="nystroem_components", value=str(NYSTROEM_COMPONENTS))

@@ -41,13 +41,10 @@ def runaway_columns(design: Design, fit: LogisticFit, evidence: Evidence) -> lis
     complete = fit.deviance < 1e-3
     # Once every row is told perfectly, all the estimates drift, so only those that lead are named.
     moving = step > (0.25 if complete else 1e-3) * step[1:].max()
-    labels = design.labels
     for block, columns in design.spans:
         if moving[columns].any():
-            levels = [labels[column]["level"] for column in columns[moving[columns]]]
-            evidence.find(
-                "separation", "warn", variable=block.name, levels=list(filter(None, levels)), complete=complete
-            )
+            levels = design.named_levels(np.flatnonzero(design.kept)[columns[moving[columns]] - 1])
+            evidence.find("separation", "warn", variable=block.name, complete=complete, **levels)
     moving[0] = abs(design.to_original_units[0] @ fit.next_step) > 1e-3
     return np.flatnonzero(moving | complete).tolist()
 
@@ -61,9 +58,11 @@ def add_coefficients(
     hidden: Collection[int] = (),
 ) -> None:
     matrix = design.to_original_units
-    errors = (
-        np.full(len(beta), np.nan) if covariance is None else np.sqrt(np.abs(np.diag(matrix @ covariance @ matrix.T)))
-    )
+    errors = np.full(len(beta), np.nan)
+    if covariance is not None:
+        # A slope's error is scaled after its root is taken, since the square of a huge unit overflows.
+        errors = np.sqrt(np.abs(np.diag(covariance))) * np.diag(matrix)
+        errors[0] = np.sqrt(np.abs(matrix[0] @ covariance @ matrix[0]))
     errors[list(runaway)] = np.nan
     for column, (label, value, error, spread) in enumerate(
         zip(design.labels, matrix @ beta, errors, 1 / np.diag(matrix), strict=True)
@@ -72,7 +71,7 @@ def add_coefficients(
             continue
         estimate = wald(value, error)
         # Beyond these spreads, one unit is too small or too large a step for its odds ratio to be read.
-        unit = 1 if label["level"] or 0.05 < spread < 200 else 10 ** round(math.log10(spread))
+        unit = 1 if label["level"] or 0.05 < spread < 200 else 10.0 ** round(math.log10(spread))
         shown = estimate if column and column not in runaway else Estimate()
         with np.errstate(over="ignore"):
             odds, unit_odds = (Estimate(*np.exp(step * np.array(shown[:3]))) for step in (1, unit))

@@ -10,7 +10,8 @@ from reportgen.dataset import Dataset
 from reportgen.findings import Evidence
 from reportgen.models.base import Fitted, Job, NotFitted
 from reportgen.models.design import design_for
-from reportgen.models.families import fit, is_trained_here, out_of_fold
+from reportgen.models.estimator import takes_gaps
+from reportgen.models.families import fit, out_of_fold
 from reportgen.models.learners import LEARNERS, configured
 from reportgen.models.penalised import ALPHAS, tuning_of
 from reportgen.models.resampling import in_canonical_order, on_rows, stratified_resample
@@ -20,6 +21,9 @@ from reportgen.spec.models import KINDS
 from reportgen.spec.schema import Spec
 from reportgen.stats import Floats
 from reportgen.stats.tally import merge_rounding_noise
+
+# Past this, the square of a score overflows.
+LARGEST_SCORE = 1e150
 
 
 def check_parameters(spec: Spec, dataset: Dataset) -> None:
@@ -31,10 +35,14 @@ def check_parameters(spec: Spec, dataset: Dataset) -> None:
             tuning_of(Job(name, spec, dataset, dataset.train))
 
 
+def keeps_gaps(spec: Spec, dataset: Dataset, name: str) -> bool:
+    return not spec.models[name].is_trained_here and takes_gaps(Job(name, spec, dataset, dataset.train))
+
+
 def probe_designs(spec: Spec, dataset: Dataset, evidence: Evidence) -> None:
     """Find the formulas that cannot be built, without fitting anything."""
     shared = Job("", spec, dataset, dataset.train)
-    for name in dataset.terms if len(dataset.train) else []:
+    for name in [name for name in dataset.terms if len(dataset.train) and spec.models[name].is_trained_here]:
         try:
             design_for(replace(shared, name=name), needs_full_rank=False)
         except NotFitted as cause:
@@ -48,7 +56,7 @@ def _chosen_on(job: Job) -> str | None:
     if not len(job.rows):
         return None
     by_folds = choice == "cross_validation" or (choice is None and KINDS[job.model.kind].memorises)
-    return "cross_validation" if by_folds and is_trained_here(job.model) else "train"
+    return "cross_validation" if by_folds and job.model.is_trained_here else "train"
 
 
 def _draws_at_random(spec: Spec) -> bool:
@@ -80,7 +88,7 @@ def _all_scores(job: Job, fitted: Fitted, by_folds: bool) -> tuple[Floats, Float
     scores = fitted.score(np.arange(rows))
     if by_folds:
         scores = np.concatenate([scores, out_of_fold(job)[np.argsort(job.rows)]])
-    if not np.isfinite(scores).all():
+    if job.model.kind != "score" and not (np.abs(scores) < LARGEST_SCORE).all():
         raise NotFitted("not_finite")
     if fitted.scale is Scale.LOG_ODDS:
         scores = merge_rounding_noise(scores)
@@ -88,7 +96,7 @@ def _all_scores(job: Job, fitted: Fitted, by_folds: bool) -> tuple[Floats, Float
 
 
 def _score(job: Job, evidence: Evidence) -> Scores:
-    fitted, chosen_on, trained = fit(job), _chosen_on(job), is_trained_here(job.model)
+    fitted, chosen_on, trained = fit(job), _chosen_on(job), job.model.is_trained_here
     values, folded = _all_scores(job, fitted, by_folds=chosen_on == "cross_validation")
     fitted.describe(evidence)
     evidence.tables.add(
@@ -109,10 +117,12 @@ def score_models(spec: Spec, dataset: Dataset, evidence: Evidence) -> dict[str, 
     rows = in_canonical_order(dataset, dataset.train) if _draws_at_random(spec) else dataset.train
     shared, scores = Job("", spec, dataset, rows), {}
     for name, model in spec.models.items():
-        log.info("%s %s", "Fitting" if is_trained_here(model) else "Scoring with", name)
+        log.info("%s %s", "Fitting" if model.is_trained_here else "Scoring with", name)
         own = Evidence()
         try:
-            scores[name] = _score(replace(shared, name=name), own)
+            # What overflows is caught by its result.
+            with np.errstate(all="ignore"):
+                scores[name] = _score(replace(shared, name=name), own)
             evidence.absorb(own, model=name)
         except NotFitted as cause:
             cause.report(name, evidence)

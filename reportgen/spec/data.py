@@ -5,12 +5,27 @@ import re
 from datetime import UTC, date, datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from reportgen import labels
 from reportgen.spec.fields import SPLITS, Mistake, Section, Text, Texts
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+def _first_day(given: Any) -> Any:
+    """A month, a quarter or a year stands for its first day."""
+    found = re.fullmatch(r"(\d{4})(?:[-/]?(?:(\d\d)(?:[-/]?(\d\d))?|[Qq]([1-4])))?", str(given))
+    if not found:
+        return given
+    year, month, day, quarter = found.groups()
+    try:
+        return date(int(year), 3 * int(quarter) - 2 if quarter else int(month or 1), int(day or 1))
+    except ValueError:
+        raise Mistake(f"'{given}' is not a date. Write it like 2026-01-31, or 2026-01 for a month.") from None
+
+
+FirstDay = Annotated[date, BeforeValidator(_first_day, json_schema_input_type=date | str | int)]
 
 
 class DataSpec(Section):
@@ -27,10 +42,13 @@ class DataSpec(Section):
         description="The outcome value that is the event, or a list of them."
     )
     negative: Texts = Field([], description="The other values, where the target has more than two.")
+    indeterminate: Texts = Field([], description="Outcome values whose rows are left out, and counted.")
     exclude: Texts = Field([], description="Columns that are not predictors.")
     categories: Texts = Field([], description="Columns to read as categories, whatever they hold.")
     missing: Literal["drop", "impute"] = "drop"
-    missing_values: Texts | None = Field(None, description="Replaces the spellings of a missing value.")
+    missing_values: dict[Text, Texts] | Texts | None = Field(
+        None, description="Further spellings of a missing value, by column; or a list that replaces the usual ones."
+    )
     date_column: Text | None = Field(None, alias="date", description="The date column, for figures by period.")
     date_format: Text | None = Field(None, description="Such as %d/%m/%Y.")
     separator: Text | None = None
@@ -43,6 +61,15 @@ class DataSpec(Section):
     @property
     def event_labels(self) -> list[str]:
         return [self.positive] if isinstance(self.positive, str) else self.positive
+
+    @property
+    def missing_everywhere(self) -> list[str] | None:
+        """The spellings that replace the usual ones, if any do."""
+        return self.missing_values if isinstance(self.missing_values, list) else None
+
+    @property
+    def missing_by_column(self) -> dict[str, list[str]]:
+        return self.missing_values if isinstance(self.missing_values, dict) else {}
 
     @property
     def split_files(self) -> dict[str, str]:
@@ -87,6 +114,9 @@ class DataSpec(Section):
         for label in self.event_labels:
             if labels.find(label, self.negative):
                 raise Mistake(f"'{label}' cannot be both positive and negative.", "negative")
+        for label in self.indeterminate:
+            if labels.find(label, [*self.event_labels, *self.negative]):
+                raise Mistake(f"'{label}' cannot be both an outcome and indeterminate.", "indeterminate")
         return self
 
 
@@ -96,8 +126,8 @@ class SplitSpec(Section):
     validation: Fraction | None = None
     test: Fraction | None = None
     date_column: Text | None = Field(None, alias="date", description="Split out of time, on this column.")
-    validation_from: date | None = None
-    test_from: date | None = None
+    validation_from: FirstDay | None = None
+    test_from: FirstDay | None = None
     group: Text | None = Field(None, description="Rows that share this column's value stay on one side.")
 
     @classmethod

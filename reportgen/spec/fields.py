@@ -41,7 +41,9 @@ class Mistake(ValueError):
 def as_spec_error(errors: ValidationError, *prefix: str) -> SpecError:
     """The first of pydantic's errors, in our words."""
     error = errors.errors()[0]
-    path, given, context = (*prefix, *error["loc"]), error["input"], error.get("ctx", {})
+    # Where a key takes either of two forms, pydantic puts the form's type in the path.
+    steps = [step for step in error["loc"] if not re.match(r"(function-\w+|list|dict)\[", str(step))]
+    path, given, context = (*prefix, *steps), error["input"], error.get("ctx", {})
     if isinstance(context.get("error"), Mistake):
         return context["error"].at(*path)
     if error["type"] == "missing":

@@ -1,5 +1,6 @@
 """The `models` key."""
 
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -9,6 +10,7 @@ from reportgen import labels
 from reportgen.errors import suggest
 from reportgen.spec.fields import Mistake, Section, Share, Text, Texts
 from reportgen.spec.formula import Formula, parse_formula
+from reportgen.supplied import FittedStatsmodels, is_fitted
 
 
 class Kind(NamedTuple):
@@ -45,6 +47,22 @@ _SPELLINGS = {labels.squash(kind): kind for kind in KINDS} | {
 }
 
 
+_WHAT_TO_PASS = (
+    "an estimator is given from Python. Pass a scikit-learn classifier or pipeline, such as LogisticRegression(), "
+    "LGBMClassifier() or XGBClassifier(), or what fit() returns for a statsmodels logit, probit or binomial GLM. "
+    "For any other model, put its scores in a column and use kind: score."
+)
+
+
+def _as_classifier(given: Any) -> Any:
+    if FittedStatsmodels.suits(given):
+        return FittedStatsmodels(given)
+    scores = hasattr(given, "predict_proba") or hasattr(given, "decision_function")
+    if isinstance(given, type) or not (scores and hasattr(given, "fit")):
+        raise Mistake(_WHAT_TO_PASS)
+    return given
+
+
 class ModelSpec(Section):
     kind: str = Field(json_schema_extra={"enum": [kind for kind in KINDS if kind != "estimator"]})
     formula: Text | None = Field(None, description="In R's notation. Left out: every predictor.")
@@ -61,15 +79,19 @@ class ModelSpec(Section):
 
     @classmethod
     def expand(cls, given: Any) -> Any:
-        if hasattr(given, "fit"):
-            return {"kind": "estimator", "estimator": given}
+        if hasattr(given, "fit") or hasattr(given, "predict"):
+            given = {"estimator": given}
         if isinstance(given, dict) and "estimator" in given:
-            return {"kind": "estimator"} | given
+            return {"kind": "estimator"} | given | {"estimator": _as_classifier(given["estimator"])}
         return {"kind": given} if isinstance(given, str) else given
 
     @property
     def parsed(self) -> Formula:
         return parse_formula(self.formula or "~ .")
+
+    @cached_property
+    def is_trained_here(self) -> bool:
+        return self.kind != "score" and not is_fitted(self.estimator)
 
     @property
     def gives_probability(self) -> bool:
@@ -102,10 +124,8 @@ class ModelSpec(Section):
             raise Mistake("a score model needs 'column', the column that holds the score.")
         if self.probability and self.direction == "lower":
             raise Mistake("a probability of the event is always higher for events.", "direction")
-        if self.kind == "estimator" and (not hasattr(self.estimator, "fit") or isinstance(self.estimator, type)):
-            raise Mistake(
-                "an estimator is a scikit-learn object such as LogisticRegression(), and can be given only from Python."
-            )
+        if self.kind == "estimator" and self.estimator is None:
+            raise Mistake(_WHAT_TO_PASS)
         if self.kind != "gam" and self.parsed.has_smooths:
             raise Mistake("s() needs kind: gam.", "formula")
         return self

@@ -8,9 +8,15 @@ from reportgen.stats import ALPHA, Floats, Ints
 MAX_VALUES_WITH_OWN_BIN = 10
 
 
-def decile_edges(ordered: Floats) -> Floats:
-    """Edge k is the value at rank ⌈kn/10⌉."""
-    return np.unique(ordered[-(-np.arange(1, 10) * len(ordered) // 10) - 1])
+def with_own_bins(edges: Floats, values: Floats) -> Floats:
+    """The edges, with one more just under each of these values."""
+    return np.union1d(edges, np.nextafter(values, -np.inf))
+
+
+def quantile_edges(ordered: Floats, parts: int) -> Floats:
+    """Edge k is the value at rank ⌈kn/parts⌉. A value that is several edges gets a bin of its own."""
+    edges, repeats = np.unique(ordered[-(-np.arange(1, parts) * len(ordered) // parts) - 1], return_counts=True)
+    return with_own_bins(edges, edges[repeats > 1])
 
 
 def bin_counts(ordered: Floats, edges: Floats) -> Ints:
