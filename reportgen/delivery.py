@@ -50,7 +50,7 @@ def mail_run(run: SavedRun, dry_run: bool = False) -> None:
 
 
 def mail_failure(spec: EmailSpec, folder: Path, title: str, reason: str) -> None:
-    """A fault here is only logged: the first fault is the one to report."""
+    """`reason` comes from `mailable_reason`. A fault here is only logged: the first fault is the one to report."""
     words = template_data("words.toml", {})["mail"]
     message = build_message(
         spec, words["failed_subject"].format(title=title), words["failed"].format(title=title, reason=reason)

@@ -26,7 +26,7 @@ class InputError(ReportgenError):
 
 
 class SpecError(InputError):
-    """A mistake at one key of the spec. `SpecFile.locating` adds the file and the line."""
+    """A mistake at one key of the spec. `Origin.locating` adds the file and the line."""
 
     def __init__(self, message: str, *path: str | int, for_mail: str | None = None) -> None:
         super().__init__(message, for_mail=for_mail)
@@ -39,9 +39,31 @@ class DeliveryError(ReportgenError):
     exit_code = 4
 
 
+_STOPPED = "The run was told to stop, perhaps by a time limit."
+# The first kind that fits is taken.
+_GENERAL_REASONS = (
+    (SpecError, "The spec has a mistake, or does not suit the data."),
+    (InputError, "The spec or the data cannot be used."),
+    (DeliveryError, "The mail did not reach everyone."),
+    (ReportgenError, "The program or its machine had a fault."),
+    (MemoryError, "The machine ran out of memory."),
+    (SystemExit, _STOPPED),
+    (BaseException, "The run met an unexpected fault."),
+)
+
+
+def mailable_reason(error: BaseException) -> str:
+    """Why a run failed, in words that may leave this machine."""
+    if isinstance(error, ReportgenError) and error.for_mail:
+        return error.for_mail
+    reason = next(reason for kind, reason in _GENERAL_REASONS if isinstance(error, kind))
+    return f"{reason} See the run's log."
+
+
 def reason_of(error: BaseException) -> str:
+    """Why a run failed, for the local log."""
     if isinstance(error, SystemExit):
-        return "The run was told to stop, perhaps by a time limit."
+        return _STOPPED
     return str(error) if isinstance(error, ReportgenError) else f"An unexpected fault: {error!r}"
 
 

@@ -2,11 +2,14 @@
 
 import email
 import email.policy
+import html
 import io
 import json
 import os
 import socket
+import sqlite3
 import ssl
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -19,6 +22,8 @@ from pypdf import PdfReader
 
 import reportgen
 from reportgen import mail
+from reportgen.errors import InputError, ReportgenError, SpecError, mailable_reason
+from reportgen.spec.load import load_spec
 
 PASSWORD = "correct-horse-battery"
 pytestmark = pytest.mark.filterwarnings("ignore:Requiring AUTH while not requiring TLS", "ignore:.*login_data")
@@ -140,6 +145,85 @@ def test_a_run_that_cannot_finish_mails_the_reason(inbox, refusal):
     refusal(mailed(inbox, when="fail") | {"cutofs": {}}, book(), send=True)
     ((_, message),) = inbox.received
     assert message["Subject"] == "[No report] Loans" and "Did you mean 'cutoffs'?" in message.get_content()
+
+
+@pytest.mark.parametrize("kind", [SpecError, InputError, ReportgenError, MemoryError, SystemExit, KeyError])
+def test_an_error_is_mailed_in_general_words_unless_it_has_its_own(kind):
+    reason = mailable_reason(kind("Jane Roe"))
+    assert "Jane" not in reason and reason.endswith("See the run's log.")
+    assert mailable_reason(InputError("Jane Roe", for_mail="Line 3 is short.")) == "Line 3 is short."
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("cutofs: {}", "cutofs: 'cutofs' is not a known key. Did you mean 'cutoffs'?"),
+        ("report: {sections: sumary}", "report.sections: it should be a valid list, not 'sumary'."),
+        ("report: {sections: [sumary]}", "report.sections: 'sumary' is not a section. Did you mean 'summary'?"),
+        ("seed: select pay from staff where name = 'Roe'", "seed: see the run's log."),
+        ("split: postgresql://robot:secret@warehouse/loans", "split: see the run's log."),
+        ("split: select pay from staff", "split: see the run's log."),
+        ("report: {paper: 'C:\\Users\\roe'}", "report.paper: see the run's log."),
+        ("/srv/loans.csv: 1", "…: see the run's log."),
+        ("report: {logo: /srv/x.png}", "report.logo: there is no file 'x.png' there. Paths are relative to the spec."),
+        ("title: !select pay", "this YAML cannot be read."),
+        ("title: select pay: from staff", "this YAML cannot be read."),
+    ],
+)
+def test_a_mistake_in_the_spec_is_mailed_without_sql_urls_or_paths(line, reason, compute):
+    Path("spec.yaml").write_text(f"data: {{path: a.csv, target: bad, positive: yes}}\n{line}\n")
+    with pytest.raises(InputError) as raised:
+        compute(Path("spec.yaml").resolve())
+    assert mailable_reason(raised.value) == f"spec.yaml, line 2: {reason}"
+
+
+def test_a_query_that_yaml_splits_at_its_commas_is_not_mailed():
+    Path("spec.yaml").write_text("data: {query: select id, salary, bad from staff, url_env: DB}")
+    with pytest.raises(InputError, match="'salary' is not a known key") as raised:
+        load_spec("spec.yaml")
+    assert mailable_reason(raised.value) == "spec.yaml, line 1: data: see the run's log."
+
+
+@pytest.mark.parametrize(("for_mail", "rule"), [(None, "see the run's log."), ("no such column.", "no such column.")])
+def test_a_mistake_found_in_the_data_is_mailed_by_its_place(for_mail, rule):
+    Path("spec.yaml").write_text("data:\n  target: bad\n  positive: yes\n")
+    origin = load_spec(Path("spec.yaml").resolve()).origin
+    with pytest.raises(InputError, match="Jane") as raised, origin.locating():
+        raise SpecError("Did you mean 'Jane'?", "data", "target", for_mail=for_mail)
+    assert mailable_reason(raised.value) == f"spec.yaml, line 2: data.target: {rule}"
+
+
+@pytest.mark.parametrize("fault", ["no header", "shifted columns"])
+def test_a_broken_feed_is_mailed_without_its_cells(fault, inbox, refusal):
+    frame = book().assign(region=[f"Roe{at}" for at in range(600)])
+    if fault == "no header":
+        frame.to_csv("feed.csv", index=False, header=False)
+    else:
+        frame.rename(columns={"region": "bad", "bad": "region"}).to_csv("feed.csv", index=False)
+    declared = mailed(inbox)
+    declared["data"]["path"] = str(Path("feed.csv").resolve())
+    refusal(declared, send=True)
+    ((_, message),) = inbox.received
+    text = message.get_content()
+    assert "could not finish" in text and "Roe" not in text and str(Path.cwd()) not in text
+
+
+def test_the_summary_mail_holds_no_sql_and_no_path(inbox, monkeypatch):
+    book().to_csv("train.csv", index=False)
+    with closing(sqlite3.connect("loans.db")) as database:
+        book(seed=1).to_sql("secret_loans", database, index=False)
+    monkeypatch.setenv("DB", f"sqlite:///{Path('loans.db').resolve()}")
+    declared = mailed(inbox) | {"split": None}
+    for limit, send in ((500, False), (400, True)):
+        query = f"select * from secret_loans limit {limit}"
+        declared["data"] |= {"train": str(Path("train.csv").resolve()), "query": query, "url_env": "DB"}
+        reportgen.run(declared, formats="json", send=send, parallel=False)
+    ((_, message),) = inbox.received
+    summary = PdfReader(io.BytesIO(attachments(message)["summary.pdf"]))
+    bodies = [html.unescape(message.get_body(kind).get_content()) for kind in ("plain", "html")]
+    for text in (*bodies, summary.pages[0].extract_text()):
+        assert "data.query" in text and "secret_loans" not in text and Path.cwd().name not in text
+    assert not summary.attachments
 
 
 def test_a_mail_that_may_have_arrived_is_not_sent_again(inbox, compute):

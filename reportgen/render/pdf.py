@@ -52,7 +52,8 @@ def load_weasyprint() -> Any:
     except OSError:
         raise ReportgenError(
             f"PDF output needs the Pango library. Install it with: {pango_command()}\n"
-            "Or leave the PDFs out with --format html."
+            "Or leave the PDFs out with --format html.",
+            for_mail="PDF output needs the Pango library, which is not installed.",
         ) from None
     return weasyprint
 

@@ -52,18 +52,19 @@ def _run(arguments: Sequence[str], folder: Path, **variables: str) -> subprocess
             timeout=TIME_LIMIT,
         )
     except subprocess.TimeoutExpired:
-        raise ReportgenError(f"Quarto did not finish within {TIME_LIMIT} seconds.") from None
+        reason = f"Quarto did not finish within {TIME_LIMIT} seconds."
+        raise ReportgenError(reason, for_mail=reason) from None
 
 
 def require_quarto(for_word: bool) -> None:
     with tempfile.TemporaryDirectory() as folder:
         # Outside its activated environment, conda-forge's build prints nothing and exits with 0.
         if not (shutil.which("quarto") and _run(["--version"], Path(folder)).stdout.strip()):
-            raise ReportgenError(f"This format needs Quarto, and no working quarto is on the PATH. {_INSTALL}")
+            reason = "This format needs Quarto, and no working quarto is on the PATH."
+            raise ReportgenError(f"{reason} {_INSTALL}", for_mail=reason)
     if for_word and not shutil.which("rsvg-convert"):
-        raise ReportgenError(
-            "Word output needs rsvg-convert for its figures. Install librsvg (librsvg2-bin on Debian and Ubuntu)."
-        )
+        reason = "Word output needs rsvg-convert for its figures. Install librsvg (librsvg2-bin on Debian and Ubuntu)."
+        raise ReportgenError(reason, for_mail=reason)
 
 
 def _logo(result: Result) -> dict[str, bytes]:

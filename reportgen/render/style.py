@@ -7,6 +7,7 @@ from typing import Any
 
 from reportgen.errors import SpecError, suggest
 from reportgen.resources import packaged_templates, template_data
+from reportgen.spec.mailable import with_mailable_rule
 from reportgen.spec.output import SECTIONS
 from reportgen.spec.schema import Spec
 
@@ -44,7 +45,7 @@ def overriding_templates(folder: Path) -> dict[str, str]:
     return {name: text for name, text in found.items() if text != packaged.get(name)}
 
 
-def load_style(spec: Spec, folder: Path) -> dict[str, Any]:
+def _style(spec: Spec, folder: Path) -> dict[str, Any]:
     report, style = spec.report, dict[str, Any]()
     if report.logo:
         style["logo"] = _logo(folder / report.logo)
@@ -63,3 +64,10 @@ def load_style(spec: Spec, folder: Path) -> dict[str, Any]:
         hint = suggest(section, report.sections)
         raise SpecError(f"'{section}' is not a section of this report. {hint}", "document", "text", section)
     return style
+
+
+def load_style(spec: Spec, folder: Path) -> dict[str, Any]:
+    try:
+        return _style(spec, folder)
+    except SpecError as error:
+        raise with_mailable_rule(error) from None

@@ -14,7 +14,9 @@ from ruamel.yaml import YAML
 
 from reportgen.encoding import detect_encoding
 from reportgen.errors import InputError, SpecError, SpecPath
+from reportgen.spec.data import DataSpec
 from reportgen.spec.fields import as_spec_error
+from reportgen.spec.mailable import mailable_key, suggestion_in, with_mailable_rule
 from reportgen.spec.output import EmailSpec
 from reportgen.spec.schema import DEFAULT_MODELS, Spec, named_models
 from reportgen.spec.yaml_tree import MAX_CHARACTERS, parse_yaml
@@ -39,9 +41,20 @@ class Origin:
         except SpecError as error:
             path = error.path
             line = next(filter(None, (self.lines.get(path[:end]) for end in range(len(path), -1, -1))), None)
-            where = self.label + (f", line {line}" if line and line > 0 else ", --set" if line else "")
+            where = f", line {line}" if line and line > 0 else ", --set" if line else ""
             key = ".".join(part for part in path if isinstance(part, str))
-            raise InputError(": ".join(filter(None, (where, key, str(error))))) from None
+            mailed_path, mailed_rule = path, error.for_mail
+            if self._may_be_sql(path):
+                mailed_path, mailed_rule = path[:1], suggestion_in(mailed_rule or "")
+            mailed = Path(self.label).name + where, mailable_key(mailed_path), mailed_rule or "see the run's log."
+            raise InputError(
+                ": ".join(filter(None, (self.label + where, key, str(error)))), for_mail=": ".join(filter(None, mailed))
+            ) from None
+
+    def _may_be_sql(self, path: SpecPath) -> bool:
+        """Between braces, each comma of an unquoted query starts what YAML takes for another key."""
+        known = [field.alias or name for name, field in DataSpec.model_fields.items()]
+        return ("data", "query") in self.lines and len(path) == 2 and path[0] == "data" and path[1] not in known
 
 
 @dataclass(frozen=True)
@@ -91,13 +104,14 @@ def _validate(tree: Any, origin: Origin) -> Spec:
         try:
             return Spec.model_validate(tree)
         except ValidationError as error:
-            raise as_spec_error(error) from None
+            raise with_mailable_rule(as_spec_error(error)) from None
 
 
 def parse_spec(text: str, name: str, folder: Path, label: str, overrides: Sequence[str] = ()) -> SpecFile:
     tree, lines = parse_yaml(text, label)
     if not isinstance(tree, dict):
-        raise InputError(f"{label} holds no spec. A spec needs at least data: with path, target and positive.")
+        rule = "holds no spec. A spec needs at least data: with path, target and positive."
+        raise InputError(f"{label} {rule}", for_mail=f"{Path(label).name} {rule}")
     for setting in overrides:
         changed = _override(tree, setting)
         lines = {path: line for path, line in lines.items() if path[: len(changed)] != changed} | {changed: -1}
@@ -123,7 +137,8 @@ def _read(path: Path) -> str:
         with path.open("rb") as file:
             data = file.read(4 * MAX_CHARACTERS + 4)
     except OSError as error:
-        raise InputError(f"The spec {path} cannot be read: {error.strerror}.") from None
+        rule = f"cannot be read: {error.strerror}."
+        raise InputError(f"The spec {path} {rule}", for_mail=f"The spec {path.name} {rule}") from None
     return io.TextIOWrapper(io.BytesIO(data), detect_encoding([data]), errors="replace").read()
 
 

@@ -1,6 +1,7 @@
 """YAML to plain data, with the line of every key. Scalars stay text, so `01`, `yes` and `0.50` keep their spelling."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -19,6 +20,12 @@ _PLAIN_TAGS = {_TAG + name for name in ("str", "int", "float", "bool", "null", "
 _PASTED_SPACE = re.compile(r"(?m)^[ \xa0]+|(?<=[:,-])\xa0")
 
 
+def _refusal(name: str, line: int | None, rule: str) -> InputError:
+    """The rule may quote any of the spec's text, so a mail gets the place alone."""
+    where = "" if line is None else f", line {line + 1}"
+    return InputError(f"{name}{where}: {rule}", for_mail=f"{Path(name).name}{where}: this YAML cannot be read.")
+
+
 class _Builder:
     def __init__(self, name: str) -> None:
         self.name = name
@@ -26,7 +33,7 @@ class _Builder:
         self.values = 0
 
     def refuse(self, node: Node, rule: str) -> InputError:
-        return InputError(f"{self.name}, line {node.start_mark.line + 1}: {rule}")
+        return _refusal(self.name, node.start_mark.line, rule)
 
     def build(self, node: Node, path: SpecPath) -> Any:
         self.values += 1
@@ -66,21 +73,25 @@ class _Builder:
         return inherited | own
 
 
+def compose(text: str) -> Any:
+    """The root node. Its marks are positions in `text`."""
+    reader = YAML(typ="safe", pure=True)
+    reader.max_depth = 5 * MAX_DEPTH
+    return reader.compose(_PASTED_SPACE.sub(lambda spaces: " " * len(spaces[0]), text))
+
+
 def parse_yaml(text: str, name: str, path: SpecPath = ()) -> tuple[Any, dict[SpecPath, int]]:
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{name} is too long for a spec: the limit is {MAX_CHARACTERS:,} characters.")
-    text = _PASTED_SPACE.sub(lambda spaces: " " * len(spaces[0]), text)
-    reader = YAML(typ="safe", pure=True)
-    reader.max_depth = 5 * MAX_DEPTH
     try:
-        root = reader.compose(text)
+        root = compose(text)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        where = f", line {mark.line + 1}" if mark else ""
         problem = " ".join((getattr(error, "problem", None) or str(error)).split())
-        raise InputError(
-            f"{name}{where}: this is not valid YAML: {problem}. Indent with spaces, close each bracket, "
+        rule = (
+            f"this is not valid YAML: {problem}. Indent with spaces, close each bracket, "
             "and put quotes around text that holds ': ' or starts with a sign."
-        ) from None
+        )
+        raise _refusal(name, mark.line if mark else None, rule) from None
     builder = _Builder(name)
     return (None if root is None else builder.build(root, path)), builder.lines
