@@ -22,17 +22,36 @@ def _colour(colour: str) -> str:
     return colour
 
 
+def ascii_domain(domain: str) -> str:
+    """By IDNA 2008. Python's own codec follows IDNA 2003, which takes straße.de for strasse.de."""
+    if domain.isascii():
+        return domain
+    import idna
+
+    try:
+        return idna.encode(domain, uts46=True).decode()
+    except idna.IDNAError:
+        raise Mistake(f"'{domain}' is not a valid domain name.") from None
+
+
 def name_and_mailbox(address: str) -> tuple[str, str]:
     """The standard parser takes a bracket or a lone quote in the name for syntax, and loses the mailbox."""
-    mailbox = r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(?:\.[\w-]+)*"
+    label = r"[-0-9A-Z_a-z\xa1-\U0010ffff]+"
+    mailbox = rf"[\w.!#$%&'*+/=?^`{{|}}~-]+@{label}(?:\.{label})*"
     if not (found := re.fullmatch(rf"({mailbox})|([^<>@\x00-\x1f]*)<({mailbox})>", address)):
         raise Mistake(f"{address!r} is not one email address.")
-    return (found[2] or "").strip(' "'), found[1] or found[3]
+    user, domain = (found[1] or found[3]).split("@")
+    return (found[2] or "").strip(' "'), f"{user}@{ascii_domain(domain)}"
 
 
 def _address(address: str) -> str:
     name_and_mailbox(address)
     return address
+
+
+def _host(host: str) -> str:
+    ascii_domain(host)
+    return host
 
 
 Colour = Annotated[str, AfterValidator(_colour)]
@@ -85,12 +104,13 @@ class EmailSpec(Section):
     to: Annotated[list[Address], OneOrMany] = Field(min_length=1)
     cc: Annotated[list[Address], OneOrMany] = []
     sender: Address = Field(alias="from")
-    host: Text
+    host: Annotated[Text, AfterValidator(_host)]
     port: int | None = Field(None, ge=1, le=65535, description="Left out: 587, 465 or 25, by security.")
     security: Literal["starttls", "tls", "none"] = "starttls"
     ca_file: Text | None = Field(None, description="Certificates to trust, where not the system's.")
     username: Text | None = None
     password_env: Text = Field("REPORTGEN_SMTP_PASSWORD", description="The variable that holds the password.")
+    token_env: Text | None = Field(None, description="The variable that holds an OAuth 2 token, to log in by XOAUTH2.")
     when: Literal["always", "warn", "fail"] = Field("always", description="The mildest verdict that is mailed.")
     attach_report: bool = Field(False, description="Attach report.pdf as well as summary.pdf.")
 
@@ -98,6 +118,10 @@ class EmailSpec(Section):
     def _keeps_password_safe(self) -> Self:
         if not self.password_env.isidentifier():
             raise Mistake("give the name of an environment variable here, never the password.", "password_env")
+        if self.token_env is not None and not self.token_env.isidentifier():
+            raise Mistake("give the name of an environment variable here, never the token.", "token_env")
+        if self.token_env and not self.username:
+            raise Mistake("a token needs username, the mailbox that it is for.", "token_env")
         if self.username and self.security == "none":
-            raise Mistake("a login without TLS would expose the password. Use starttls or tls.", "security")
+            raise Mistake("a login without TLS would expose the password or token. Use starttls or tls.", "security")
         return self
