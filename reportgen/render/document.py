@@ -110,8 +110,8 @@ class Composer:
             "number": number,
         }
         with blaming(self.overrides):
-            for name in (f"macros/{dialect}.j2", "macros/phrases.j2", "macros/tables.j2"):
-                module = self.environment.get_template(name).make_module(self.context)
+            for name in (*["html"] * (dialect == "mail"), dialect, "phrases", "tables"):
+                module = self.environment.get_template(f"macros/{name}.j2").make_module(self.context)
                 self.context |= {key: macro for key, macro in vars(module).items() if not key.startswith("_")}
 
     def render(self, template: str, **extra: Any) -> str:

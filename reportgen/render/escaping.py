@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Literal
 
-Dialect = Literal["html", "quarto", "text"]
+Dialect = Literal["html", "mail", "quarto", "text"]
 
 _FIGURE = re.compile(r"[\d−–][\d.,%−– e]*(?<!\.)")
 # Signs that mean something in Markdown or HTML. A full stop or a hyphen between two letters means nothing.
@@ -35,4 +35,9 @@ def for_text(text: str) -> str:
     return _one_line(text).replace("|", r"\|")
 
 
-ESCAPES: dict[Dialect, Callable[[str], str]] = {"html": for_html, "quarto": for_quarto, "text": for_text}
+ESCAPES: dict[Dialect, Callable[[str], str]] = {
+    "html": for_html,
+    "mail": for_html,
+    "quarto": for_quarto,
+    "text": for_text,
+}
