@@ -1,24 +1,31 @@
 """The files themselves: layout, archive format, templates, Quarto, Word and Excel."""
 
+import base64
 import io
+import json
 import logging
 import os
+import re
 import shutil
 import subprocess
+import zipfile
 from pathlib import Path
 
 import docx
 import numpy as np
 import pandas as pd
+import pdfplumber
 import pytest
-from conftest import INPUTS, ROOT, book, command, needs, spec
+from conftest import INPUTS, ROOT, SCORE, book, command, needs, spec
 from matplotlib.figure import Figure
 from pages import layout_faults, page_count, pdf_text, prose
+from PIL import Image
 from pypdf import PdfReader
 from python_calamine import CalamineWorkbook
 
 import reportgen
 from reportgen.render.pdf import pango_command
+from reportgen.spec.cutting import without_key
 
 AWKWARD = ["<b>a-b</b> | $10k-$50k", "=면적㎡ {{< env HOME >}}", "_age"]
 TITLE = '=SUM(1) <i>x</i> $a$ *b* [c](d) @e \\f {{< env HOME >}} 日本語 -- "q" #1'
@@ -163,6 +170,145 @@ def test_word_takes_a_reference_document_and_the_project_stands_alone(compute):
         ).returncode
         == 0
     )
+
+
+def ordinary_word_file(kind):
+    reference = docx.Document()
+    reference.styles["Normal"].font.name = "Georgia"
+    if kind == "blank":
+        # Word saves only the styles that a file uses, under the ids of the author's language.
+        for style in reference.styles:
+            if style.name not in ("Normal", "Default Paragraph Font", "Normal Table"):
+                style.delete()
+        reference.styles["Normal"].style_id = "Standard"
+    reference.save("house.docx")
+
+
+@quarto
+@needs("soffice")
+@pytest.mark.parametrize("kind", ["blank", "with styles"])
+def test_tables_keep_their_columns_under_an_ordinary_word_file(kind, compute, tmp_path):
+    ordinary_word_file(kind)
+    run = compute(spec(report={"reference_docx": "house.docx"}), book(), formats="docx")
+    document = docx.Document(run.folder / "report.docx")
+    used = document.element.xpath("//w:pStyle/@w:val | //w:rStyle/@w:val | //w:tblStyle/@w:val")
+    assert set(used) <= {style.style_id for style in document.styles}
+    assert document.styles["Compact"].base_style.font.name == "Georgia"
+    with pdfplumber.open(as_pdf(run.folder / "report.docx", tmp_path)) as pdf:
+        assert "Model AUC O/E" in "".join(page.extract_text() for page in pdf.pages[:2])
+
+
+def test_a_reference_that_is_no_word_file_is_refused(refusal):
+    Path("house.docx").write_text("{\\rtf1}")
+    assert "not a Word file" in refusal(spec(report={"reference_docx": "house.docx"}), book(), formats="qmd")
+
+
+def everything_in(path):
+    """What a reader sees, and what else the file holds."""
+    if path.suffix == ".pdf":
+        reader = PdfReader(path)
+        attached = b"".join(data for files in reader.attachments.values() for data in files)
+        return "".join(page.extract_text() for page in reader.pages) + attached.decode() + str(reader.metadata)
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return b"".join(map(archive.read, archive.namelist())).decode(errors="replace")
+    return path.read_text(encoding="utf-8")
+
+
+def second_run(sections, formats, engine):
+    """Every word that starts with zz is in the spec. Those that end in old are in the earlier spec only."""
+    book().to_csv("zzdata.csv", index=False)
+    for age, chosen in (("old", "json"), ("", formats)):
+        Path("spec.yaml").write_text(
+            "data: {path: zzdata.csv, target: bad, positive: yes}\n"
+            f"email:\n  to: zzmailto@example.org\n  from: r@example.org # zzmailnote\n  host: zzmailhost{age}\n"
+            f"models: {json.dumps(SCORE)} # zznote\n"
+            f"document: {{owner: zzowner{age}, validator: zzvalidator}}\n"
+            f"report: {{sections: {sections}}}\n"
+        )
+        overrides = ["email.username=zzmailuser", "document.purpose=zzpurpose"]
+        run = reportgen.run("spec.yaml", formats=chosen, engine=engine, overrides=overrides, parallel=False)
+    whole = (run.folder / "results.json").read_text(encoding="utf-8")
+    assert all(word in whole for word in ("zzmailhostold", "zzmailuser", "zzmailnote", "zzownerold"))
+    files = [path for path in run.folder.rglob("*.*") if path != run.folder / "results.json"]
+    return run, {path.relative_to(run.folder).as_posix(): squeezed(everything_in(path)) for path in files}
+
+
+ENGINES = [("weasyprint", "html,pdf,summary,qmd"), pytest.param("quarto", "html,pdf,docx", marks=quarto)]
+
+
+@pytest.mark.parametrize(("engine", "formats"), ENGINES)
+def test_a_document_that_does_not_show_the_spec_embeds_none_of_it(engine, formats):
+    run, files = second_run("[summary]", formats, engine)
+    assert [name for name, text in files.items() if re.search("zz(mail|data|note|owner|valid|purp)", text)] == []
+    attached = PdfReader(run.folder / "report.pdf").attachments
+    assert list(attached) == ["results.json"]
+    assert json.loads(attached["results.json"][0])["metrics"] == run.result.tables["metrics"]
+
+
+@pytest.mark.parametrize(("engine", "formats"), ENGINES)
+def test_no_document_holds_the_mail_settings(engine, formats):
+    run, files = second_run("[stability, appendix]", f"{formats},xlsx", engine)
+    assert [name for name, text in files.items() if "zzmail" in text] == []
+    for name in ("report.pdf", "report.xlsx", "report.docx" if engine == "quarto" else "report.qmd"):
+        assert "zznote" in files[name] and squeezed("The mail settings are left out") in files[name]
+    attached = PdfReader(run.folder / "report.pdf").attachments
+    assert b"zznote" in attached["spec.yaml"][0] and b"zzownerold" not in attached["results.json"][0]
+
+
+def test_an_own_appendix_without_the_listing_attaches_no_spec(compute):
+    Path("own/sections").mkdir(parents=True)
+    Path("own/sections/appendix.md.j2").write_text("Ask the validator.")
+    run = compute(spec(report={"templates": "own", "sections": ["appendix"]}), book(), formats="pdf")
+    assert "formula" not in everything_in(run.folder / "report.pdf")
+
+
+@pytest.mark.parametrize(
+    ("text", "rest"),
+    [
+        ("a: 01 # one\nemail:\n  host: h\n# host: old\n\n# Two\nb: 2\n", "a: 01 # one\n# Two\nb: 2\n"),
+        ("a: |\n  email: x\n'email':\n  host: h\n\n# port: 1\n", "a: |\n  email: x\n"),
+        ('{"email": {"host": "h"}, "a": {"email": 1}}', '{"a": {"email": 1}}'),
+        ("{a: 1, email: {host: h}}", "{a: 1, }"),
+        ("a: &a x\nemail: {to: *a}\n", "a: &a x\n"),
+        ("email: {host: h, to: &to x}\na: *to\n", "a: x\n"),
+        ("<<: {email: {host: h}, a: 01}\n", "<<: {a: 01}\n"),
+    ],
+)
+def test_the_mail_settings_are_cut_however_they_are_written(text, rest):
+    assert without_key(text, "email") == rest
+
+
+def write_logo(kind):
+    mode = "CMYK" if "cmyk" in kind else "RGBA"
+    Image.new("RGB", (60, 24), "red").convert(mode).save(data := io.BytesIO(), "JPEG" if mode == "CMYK" else "PNG")
+    url = f"data:image/{'jpeg' if mode == 'CMYK' else 'png'};base64,{base64.b64encode(data.getvalue()).decode()}"
+    size = 'width="60" height="24"'
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" {size}><image {size} href="{url}"/></svg>'
+    Path(kind).write_bytes(svg.encode() if kind.endswith(".svg") else data.getvalue())
+
+
+@pytest.mark.parametrize("engine", ["weasyprint", pytest.param("quarto", marks=quarto)])
+@pytest.mark.parametrize("logo", ["alpha.png", "cmyk.jpg", "cmyk.svg"])
+def test_a_logo_keeps_the_pdf_an_archive(logo, engine, compute):
+    write_logo(logo)
+    run = compute(spec(models=SCORE, report={"logo": logo, "sections": ["data"]}), book())
+    reportgen.render_run(run.folder, "pdf", engine=engine)
+    (image,) = PdfReader(run.folder / "report.pdf").pages[0].images
+    entries = image.indirect_reference.get_object()
+    for part in (entries, entries.get("/SMask", entries).get_object()):
+        assert part.get("/Interpolate", False) == False  # noqa: E712 (pypdf has its own booleans)
+    assert image.image.mode in ("RGB", "RGBA") and image.image.getpixel((5, 5))[:3] == pytest.approx((255, 0, 0), abs=3)
+
+
+@pytest.mark.parametrize("purpose", ["word " * 15_000 + "end", "\U0001f600" * 20_000], ids=["long", "wide"])
+def test_the_workbook_keeps_text_that_is_too_long_for_a_cell(purpose, compute):
+    run = compute(spec(models=SCORE, document={"purpose": purpose}), book(), formats="xlsx")
+    workbook = CalamineWorkbook.from_path(run.folder / "report.xlsx")
+    titles, *rows = workbook.get_sheet_by_name("about", load_merged_cells=False).to_python()
+    (cells,) = [cells for item, *cells in rows if item == "spec_text"]
+    assert titles[1:3] == ["value", "value (part 2)"] and "".join(cells) == run.result.run["spec_text"]
+    assert max(len(cell.encode("utf-16-le")) for cell in cells) <= 2 * 32_767
 
 
 def test_without_quarto_the_run_says_so_before_any_work(compute, monkeypatch):

@@ -1,29 +1,34 @@
 """Against a real SMTP server on loopback, with TLS and a login."""
 
+import base64
 import email
 import email.policy
 import html
 import io
 import json
 import os
+import re
 import socket
 import sqlite3
 import ssl
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 import trustme
 from aiosmtpd.controller import Controller
-from aiosmtpd.smtp import AuthResult
-from conftest import SCORE, book, command, one, spec
+from aiosmtpd.smtp import MISSING, AuthResult
+from conftest import ROOT, SCORE, book, command, needs, one, spec
+from lxml.html import fromstring
 from pages import prose
 from pypdf import PdfReader
 
 import reportgen
 from reportgen import mail
-from reportgen.errors import InputError, ReportgenError, SpecError, mailable_reason
+from reportgen.errors import DeliveryError, InputError, ReportgenError, SpecError, mailable_reason
 from reportgen.spec.load import load_spec
+from reportgen.spec.output import EmailSpec
 
 PASSWORD = "correct-horse-battery"
 pytestmark = pytest.mark.filterwarnings("ignore:Requiring AUTH while not requiring TLS", "ignore:.*login_data")
@@ -32,8 +37,35 @@ pytestmark = pytest.mark.filterwarnings("ignore:Requiring AUTH while not requiri
 class Inbox:
     def __init__(self):
         self.received, self.answers, self.hangs_up = [], {}, False
+        self.drops, self.senders, self.token = [], [], None
+        self.logins, self.refusal, self.hangs_up_on_refusal = 0, None, False
+
+    def drop(self, server, stage):
+        if stage in self.drops:
+            self.drops.remove(stage)
+            server.transport.abort()
+
+    async def auth_XOAUTH2(self, server, arguments):
+        sent = base64.b64decode(arguments[1]) if arguments[1:] else await server.challenge_auth("")
+        if sent == f"user=robot\1auth=Bearer {self.token}\1\1".encode():
+            return AuthResult(success=True)
+        assert await server.challenge_auth('{"status": "401"}') == b""
+        return AuthResult(success=False, handled=False, message=self.refusal)
+
+    async def handle_AUTH(self, server, session, envelope, arguments):
+        self.logins += 1
+        if self.hangs_up_on_refusal:
+            await server.push(self.refusal)
+            server.transport.close()
+        return MISSING
+
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        self.drop(server, "MAIL")
+        self.senders.append(address)
+        return MISSING
 
     async def handle_RCPT(self, server, session, envelope, address, options):
+        self.drop(server, "RCPT")
         if self.answers.get(address):
             return self.answers[address].pop(0)
         envelope.rcpt_tos.append(address)
@@ -53,7 +85,7 @@ def inbox(request, monkeypatch):
     security, authority, inbox = getattr(request, "param", "starttls"), trustme.CA(), Inbox()
     authority.cert_pem.write_to_path("ca.pem")
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.issue_cert("127.0.0.1", "xn--strae-oqa.example").configure_cert(context)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     tls = (
@@ -63,7 +95,8 @@ def inbox(request, monkeypatch):
     )
 
     def check_login(server, session, envelope, mechanism, login):
-        return AuthResult(success=(login.login, login.password) == (b"robot", PASSWORD.encode()), handled=False)
+        right = (login.login, login.password) == (b"robot", PASSWORD.encode())
+        return AuthResult(success=right, handled=False, message=None if right else inbox.refusal)
 
     server = Controller(
         inbox, "127.0.0.1", port, authenticator=check_login, auth_required=True, server_hostname="localhost", **tls
@@ -84,6 +117,15 @@ def inbox(request, monkeypatch):
 
 def mailed(inbox, title="Loans", **changes):
     return spec(title=title, models=SCORE, email=inbox.settings | changes)
+
+
+def send(inbox, **changes):
+    settings = EmailSpec.model_validate(inbox.settings | changes)
+    mail.send_message(mail.build_message(settings, "Subject", "Text"), settings, Path())
+
+
+def encoded(text):
+    return base64.b64encode(text.encode()).decode()
 
 
 def attachments(message):
@@ -214,10 +256,10 @@ def test_the_summary_mail_holds_no_sql_and_no_path(inbox, monkeypatch):
         book(seed=1).to_sql("secret_loans", database, index=False)
     monkeypatch.setenv("DB", f"sqlite:///{Path('loans.db').resolve()}")
     declared = mailed(inbox) | {"split": None}
-    for limit, send in ((500, False), (400, True)):
+    for limit, is_last in ((500, False), (400, True)):
         query = f"select * from secret_loans limit {limit}"
         declared["data"] |= {"train": str(Path("train.csv").resolve()), "query": query, "url_env": "DB"}
-        reportgen.run(declared, formats="json", send=send, parallel=False)
+        reportgen.run(declared, formats="json", send=is_last, parallel=False)
     ((_, message),) = inbox.received
     summary = PdfReader(io.BytesIO(attachments(message)["summary.pdf"]))
     bodies = [html.unescape(message.get_body(kind).get_content()) for kind in ("plain", "html")]
@@ -230,6 +272,80 @@ def test_a_mail_that_may_have_arrived_is_not_sent_again(inbox, compute):
     inbox.hangs_up = True
     assert "may or may not" in compute(mailed(inbox), book(), send=True).delivery_error
     assert len(inbox.received) == 1
+
+
+@pytest.mark.parametrize("inbox", ["starttls", "tls"], indirect=True)
+@pytest.mark.parametrize("stage", ["MAIL", "RCPT"])
+def test_a_connection_that_drops_before_the_transfer_is_tried_again(stage, inbox):
+    inbox.drops = [stage]
+    send(inbox)
+    assert not inbox.drops and [recipients for recipients, _ in inbox.received] == [
+        ["risk@example.org", "audit@example.org"]
+    ]
+
+
+@pytest.mark.parametrize("inbox", ["starttls", "tls"], indirect=True)
+@pytest.mark.parametrize("length", [20, 324, 349, 350, 500])
+def test_a_token_logs_in(length, inbox, monkeypatch):
+    inbox.token = "t" * length
+    monkeypatch.delenv("REPORTGEN_SMTP_PASSWORD")
+    monkeypatch.setenv("TOKEN", inbox.token + "\n")
+    send(inbox, token_env="TOKEN")
+    assert len(inbox.received) == 1
+
+
+def test_a_token_needs_a_variable_a_user_and_tls(inbox, refusal):
+    with pytest.raises(DeliveryError, match="NO_TOKEN holds no token"):
+        send(inbox, token_env="NO_TOKEN")
+    message = refusal(mailed(inbox, token_env="ya29.secret"))
+    assert "never the token" in message and "ya29" not in message
+    assert "needs username" in refusal(mailed(inbox, token_env="TOKEN", username=None))
+    assert "without TLS" in refusal(mailed(inbox, token_env="TOKEN", security="none"))
+
+
+@pytest.mark.parametrize("secret", ["pw1", "expired horse-battery-staple"])
+@pytest.mark.parametrize("key", ["password_env", "token_env"])
+def test_a_refused_login_shows_the_reason_and_never_the_secret(key, secret, inbox, monkeypatch):
+    monkeypatch.setenv("SECRET", secret)
+    sent = f"user=robot\1auth=Bearer {secret}\1\1" if key == "token_env" else f"\0robot\0{secret}"
+    echoes = [f"[{secret}]", encoded(secret), encoded(sent), encoded(sent)[:-6], secret[-12:]]
+    inbox.refusal = f"535-5.7.139 Basic login is disabled for\r\n535 {' '.join(echoes)}"
+    with pytest.raises(DeliveryError) as raised:
+        send(inbox, **{key: "SECRET"})
+    assert re.search(r"robot was refused \(535 5.7.139 Basic login is disabled for( \*\*\*)+\)\.$", str(raised.value))
+
+
+def test_a_server_that_hangs_up_after_refusing_a_login_is_not_asked_again(inbox):
+    inbox.refusal, inbox.hangs_up_on_refusal = "535 The account is locked", True
+    with pytest.raises(DeliveryError, match="535 The account is locked"):
+        send(inbox)
+    assert inbox.logins == 1
+
+
+def test_international_domains_are_encoded(inbox, monkeypatch, refusal):
+    resolve, names = socket.getaddrinfo, {"xn--strae-oqa.example": "127.0.0.1"}
+    monkeypatch.setattr(socket, "getaddrinfo", lambda host, *rest: resolve(names[host], *rest))
+    addresses = {"to": "Jörg <j@Straße.example>", "cc": "a@भारत.example", "from": "r@bücher.example"}
+    send(inbox, host="straße.example", **addresses)
+    ((recipients, message),) = inbox.received
+    assert recipients == ["j@xn--strae-oqa.example", "a@xn--h2brj9c.example"]
+    assert inbox.senders == [message["From"]] == ["r@xn--bcher-kva.example"]
+    assert message["To"] == "Jörg <j@xn--strae-oqa.example>" and message["Cc"] == recipients[1]
+    assert message["Message-ID"].endswith("@xn--bcher-kva.example>")
+    assert "not a valid domain" in refusal(mailed(inbox, to="a@☃.example"))
+
+
+def test_the_html_suits_outlook(inbox, compute):
+    compute(mailed(inbox) | {"document": {"text": {"summary": "Agreed."}}}, book(), send=True)
+    ((_, message),) = inbox.received
+    text = message.get_body("html").get_content()
+    page = fromstring(text)
+    assert not page.xpath("//figure | //figcaption | //section | //header | //style") and "float" not in text
+    (image,) = page.xpath("//img")
+    assert image.get("width") == "397" and 250 < int(image.get("height")) < 450
+    assert f"<{image.get('src').removeprefix('cid:')}>" in [part["Content-ID"] for part in message.walk()]
+    assert "text-align: right" in page.xpath("//th[. = ' AUC ' or . = 'AUC']/@style")[0]
+    assert "#23693c" in page.xpath("//td[contains(@class, 'verdict')]/@style")[0]
 
 
 def test_a_batch_mails_each_report_and_each_failure_without_its_row(inbox):
@@ -266,3 +382,13 @@ def test_a_year_of_monthly_runs_with_drift_from_month_eight(inbox):
     assert one(last, "findings", code="drift") and "The trend over 12 runs" in prose(last)
     summary = PdfReader(io.BytesIO(attachments(inbox.received[-1][1])["summary.pdf"]))
     assert len(summary.pages) == 1 and "Check failed" in summary.pages[0].extract_text()
+
+
+@needs("git")
+def test_the_actions_recipe_keeps_a_committed_run_whole():
+    manual = (ROOT / "docs/scheduling.md").read_text(encoding="utf-8")
+    Path(".gitattributes").write_text(re.findall(r"(?s)```gitattributes\n(.*?)```", manual)[0])
+    run = reportgen.run(spec(models=SCORE), book(), formats="json", parallel=False)
+    for arguments in ("init", "add .", "checkout-index --all --prefix=copy/"):
+        subprocess.run(["git", "-c", "core.autocrlf=true", *arguments.split()], check=True, capture_output=True)
+    assert reportgen.load("copy" / run.folder).verdict == run.verdict

@@ -1,13 +1,16 @@
 """Make the files of a run from its result."""
 
 import gc
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from html import unescape
 from typing import NamedTuple
 
 from reportgen.render import figures, page, pdf, quarto
+from reportgen.render.disclosure import attachments, without_mail_settings
 from reportgen.render.document import Composer, Draft, embedded, with_images
 from reportgen.render.environment import blaming, environment_for
+from reportgen.render.logo import in_rgb
 from reportgen.render.plan import Plan
 from reportgen.resources import packaged_templates
 from reportgen.result import Result
@@ -49,7 +52,10 @@ def warm_up(plan: Plan, overrides: Mapping[str, str]) -> None:
     figures.warm_up()
 
 
-def _pages(result: Result, plan: Plan, html: Mapping[str, str], results: bytes) -> tuple[dict[str, bytes], set[str]]:
+def _pages(
+    result: Result, plan: Plan, texts: Mapping[str, str], drawings: Sequence[bytes]
+) -> tuple[dict[str, bytes], set[str]]:
+    html = {name: embedded(text, drawings) for name, text in texts.items()}
     files, missing, created = {}, set[str](), result.run["created"]
     if "html" in plan.pages:
         files["report.html"] = html["html"].encode()
@@ -57,8 +63,8 @@ def _pages(result: Result, plan: Plan, html: Mapping[str, str], results: bytes) 
         summary = pdf.print_pdf(html["summary"], created, {})
         printouts = {"summary.pdf": summary} if "summary" in plan.pages else {}
         if "pdf" in plan.pages:
-            attachments = {"spec.yaml": result.run["spec_text"].encode(), "results.json": results}
-            printouts["report.pdf"] = pdf.print_pdf(html["pdf"], created, attachments, summary.scale)
+            attached = attachments(result, unescape(texts["pdf"]))
+            printouts["report.pdf"] = pdf.print_pdf(html["pdf"], created, attached, summary.scale)
         for name, printout in printouts.items():
             files[name], missing = printout.pdf, missing | printout.missing_glyphs
     return files, missing
@@ -76,24 +82,29 @@ def _from_quarto(result: Result, plan: Plan, project: dict[str, bytes]) -> dict[
 @_rendering()
 def make_documents(results: bytes, plan: Plan, overrides: Mapping[str, str]) -> tuple[dict[str, bytes], str | None]:
     """The files, and advice on any font that is missing. It starts from results.json, as a later rendering would."""
-    result, draft = Result.from_json(results), Draft()
-    result.run["style"]["templates"] = overrides
+    result, draft = without_mail_settings(Result.from_json(results)), Draft()
+    style = result.run["style"]
+    style["templates"] = overrides
+    if "logo" in style:
+        style["logo"] = in_rgb(style["logo"])
     page.compose_pages(result, draft, [*plan.pages, *["summary"] * ("pdf" in plan.pages)])
     html = dict(draft.texts)
     if plan.needs_project:
         quarto.compose_quarto(result, draft)
     drawings = figures.draw(result, draft.panels, "svg")
-    files, missing = _pages(result, plan, {name: embedded(text, drawings) for name, text in html.items()}, results)
+    files, missing = _pages(result, plan, html, drawings)
     if plan.needs_project:
-        files |= _from_quarto(result, plan, quarto.project_files(result, draft, drawings) | {"results.json": results})
+        files |= _from_quarto(result, plan, quarto.project_files(result, draft, drawings))
     return files, pdf.font_advice(missing) if missing else None
 
 
 @_rendering()
 def mail_summary(result: Result) -> Summary:
-    draft = Draft()
-    page.compose_pages(result, draft, ["mail"])
+    from reportgen.render.mail_page import for_mail_programs
+
+    result, draft = without_mail_settings(result), Draft()
+    html = page.compose_mail(result, draft)
     images = {f"figure{at}@reportgen": png for at, png in enumerate(figures.draw(result, draft.panels, "png"))}
     composer = Composer(result, "text", draft)
     text = composer.render("mail.txt.j2", parts=composer.sections(["summary"])).replace(r"\|", "|")
-    return Summary(text, with_images(draft.texts["mail"], [f"cid:{name}" for name in images]), images)
+    return Summary(text, for_mail_programs(with_images(html, [f"cid:{name}" for name in images]), images), images)

@@ -74,15 +74,19 @@ def explorer_data(result: Result) -> dict[str, Any]:
 
 
 def compose_pages(result: Result, draft: Draft, pages: Sequence[str]) -> None:
-    """`pages` are among html, pdf, summary and mail."""
+    """`pages` are among html, pdf and summary."""
     if {"html", "pdf"} & set(pages):
         composer = Composer(result, "html", draft)
         sections = _as_html(composer.sections(result.run["spec"]["report"]["sections"]), numbered=True)
         for page in [page for page in pages if page in ("html", "pdf")]:
             explorer = explorer_data(result) if page == "html" else None
             draft.texts[page] = composer.render("page.html.j2", page=page, parts=sections, explorer=explorer)
-    if {"summary", "mail"} & set(pages):
+    if "summary" in pages:
         composer = Composer(result, "html", draft)
         sections = _as_html(composer.sections(["summary"]), numbered=False)
-        for page in [page for page in pages if page in ("summary", "mail")]:
-            draft.texts[page] = composer.render("page.html.j2", page=page, parts=sections, explorer=None)
+        draft.texts["summary"] = composer.render("page.html.j2", page="summary", parts=sections, explorer=None)
+
+
+def compose_mail(result: Result, draft: Draft) -> str:
+    composer = Composer(result, "mail", draft)
+    return composer.render("mail.html.j2", parts=_as_html(composer.sections(["summary"]), numbered=False))

@@ -106,6 +106,13 @@ def _lay_out(html: str, options: Mapping[str, Any]) -> Any:
     return weasyprint.HTML(string=html, url_fetcher=fetcher, base_url="file:///").render(_fonts(), **options)
 
 
+def _without_interpolation(_: Any, pdf: Any) -> None:
+    """PDF/A forbids it. The CSS rule `image-rendering` would miss the images inside an SVG."""
+    for part in pdf.objects:
+        if "Interpolate" in getattr(part, "extra", ()):
+            part.extra["Interpolate"] = "false"
+
+
 def print_pdf(html: str, created: str, attachments: Mapping[str, bytes], scale: int | None = None) -> Printout:
     """`scale` is the size of the summary's type, in percent. Left out, it is the largest that gives one page."""
     weasyprint, when = load_weasyprint(), datetime.fromisoformat(created)
@@ -131,7 +138,7 @@ def print_pdf(html: str, created: str, attachments: Mapping[str, bytes], scale: 
                 document = _lay_out(html.replace("--scale: 100%", f"--scale: {tried}%", 1), options)
                 if len(document.pages) == 1:
                     break
-            return Printout(document.write_pdf(**options), missing, tried)
+            return Printout(document.write_pdf(finisher=_without_interpolation, **options), missing, tried)
     except weasyprint.urls.FatalURLFetchingError as error:
         raise InputError(f"A template or the logo points outside the report. Embed it instead. {error}") from None
 

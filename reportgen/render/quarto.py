@@ -12,6 +12,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from reportgen.errors import ReportgenError
+from reportgen.render.disclosure import attachments
 from reportgen.render.document import Composer, Draft
 from reportgen.render.page import explorer_data
 from reportgen.result import Result
@@ -77,7 +78,10 @@ def _logo(result: Result) -> dict[str, bytes]:
 def compose_quarto(result: Result, draft: Draft) -> None:
     composer = Composer(result, "quarto", draft)
     parts = composer.sections(result.run["spec"]["report"]["sections"])
-    draft.texts["qmd"] = composer.render("report.qmd.j2", parts=parts, logo=next(iter(_logo(result)), None))
+    attached = attachments(result, "".join(part["text"] for part in parts))
+    draft.texts |= {name: data.decode() for name, data in attached.items()}
+    logo = next(iter(_logo(result)), None)
+    draft.texts["qmd"] = composer.render("report.qmd.j2", parts=parts, logo=logo, attached=list(attached))
     explorer = Composer(result, "html", draft).render("explorer.html.j2", explorer=explorer_data(result))
     draft.texts["qmd_explorer"] = explorer
 
@@ -104,10 +108,14 @@ def project_files(result: Result, draft: Draft, drawings: Sequence[bytes]) -> di
     files = {
         "report.qmd": draft.texts["qmd"].encode(),
         "assets/explorer.html": draft.texts["qmd_explorer"].encode(),
-        "assets/spec.yaml": result.run["spec_text"].encode(),
+        # Always written, so that it replaces the file of an earlier rendering.
+        "assets/spec.yaml": draft.texts.get("spec.yaml", "# This report does not show its spec.\n").encode(),
+        "assets/results.json": draft.texts["results.json"].encode(),
     }
     if reference := result.run["style"].get("reference_docx"):
-        files["assets/reference.docx"] = base64.b64decode(reference)
+        from reportgen.render.word_reference import with_needed_styles
+
+        files["assets/reference.docx"] = with_needed_styles(base64.b64decode(reference))
     for name, (panels, across) in draft.sheets.items():
         files[name] = _side_by_side([drawings[at] for at in panels], across)
     return files | _logo(result)
@@ -116,7 +124,8 @@ def project_files(result: Result, draft: Draft, drawings: Sequence[bytes]) -> di
 def render_project(result: Result, files: Mapping[str, bytes], formats: Sequence[str]) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        for name, data in files.items():
+        # A user's own report.qmd.j2 may attach results.json from the project's root.
+        for name, data in {**files, "results.json": files["assets/results.json"]}.items():
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_bytes(data)
         epoch = str(int(datetime.fromisoformat(result.run["created"]).timestamp()))

@@ -91,7 +91,9 @@ def _house_style(document: Any, result: Result) -> None:
     section.gutter = 0
     for style in document.styles:
         if style.name in SIZES or style.name.removesuffix(" Char") in SIZES:
-            style.element.get_or_add_rPr()._remove_rFonts()
+            # A theme's font would win over the one named here.
+            for fonts in style.element.xpath("w:rPr/w:rFonts"):
+                fonts.getparent().remove(fonts)
             style.font.name, style.font.size = FONT, Pt(SIZES[style.name.removesuffix(" Char")])
             if style.name.startswith(("Title", "Heading")):
                 style.font.color.rgb, style.font.bold = accent, True

@@ -2,15 +2,20 @@
 
 import io
 import json
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import zip_longest
 from typing import Any
 
 import xlsxwriter
 
+from reportgen.render.disclosure import without_mail_settings
 from reportgen.render.document import theme_of
 from reportgen.result import TABLES, Result, Row
 
 MAX_SHEET_ROWS = 1_048_575
+# Excel counts in UTF-16, where a character may take two units.
+MAX_CELL_UNITS = 32_767
 WIDEST = 70
 LINE_POINTS, TALLEST_POINTS = 15, 409
 ABOUT = ("title", "created", "target", "positive", "negative", "seed", "spec_sha256", "versions", "spec_text")
@@ -22,11 +27,24 @@ def _as_cell(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
 
+def _pieces(cell: Any) -> list[Any]:
+    step = MAX_CELL_UNITS // 2
+    if not isinstance(cell, str) or len(cell) <= step or len(cell.encode("utf-16-le")) <= 2 * MAX_CELL_UNITS:
+        return [cell]
+    return [cell[start : start + step] for start in range(0, len(cell), step)]
+
+
+def _columns(rows: list[Row]) -> Iterator[tuple[str, Sequence[Any]]]:
+    """Text that is too long for a cell goes on in further columns."""
+    for title in dict.fromkeys(title for row in rows for title in row):
+        for part, cells in enumerate(zip_longest(*(_pieces(_as_cell(row.get(title))) for row in rows)), 1):
+            yield title if part == 1 else f"{title} (part {part})", cells
+
+
 def _add_sheet(book: Any, name: str, rows: list[Row], formats: dict[str, Any]) -> None:
-    sheet, titles = book.add_worksheet(name), list(dict.fromkeys(title for row in rows for title in row))
+    sheet, columns = book.add_worksheet(name), list(_columns(rows))
     heights = [1] * len(rows)
-    for column, title in enumerate(titles):
-        cells = [_as_cell(row.get(title)) for row in rows]
+    for column, (title, cells) in enumerate(columns):
         is_text = any(isinstance(cell, str) for cell in cells)
         sheet.write_string(0, column, title, formats["title" if is_text else "number_title"])
         longest = max((len(cell) for cell in cells if isinstance(cell, str)), default=9)
@@ -45,13 +63,14 @@ def _add_sheet(book: Any, name: str, rows: list[Row], formats: dict[str, Any]) -
         if lines > 1:
             sheet.set_row(at, min(LINE_POINTS * lines, TALLEST_POINTS))
     sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, len(rows), len(titles) - 1)
+    sheet.autofilter(0, 0, len(rows), len(columns) - 1)
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
     sheet.repeat_rows(0)
 
 
 def write_workbook(result: Result) -> bytes:
+    result = without_mail_settings(result)
     output, run = io.BytesIO(), result.run
     with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
         book.set_properties({"title": run["title"], "created": datetime.fromisoformat(run["created"])})
