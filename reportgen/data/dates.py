@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.data.cells import Cells
+from reportgen.data.typed import TypedTable
 from reportgen.stats import Bools
 
 Refuse = Callable[[Bools, str], None]
@@ -26,6 +27,7 @@ _OTHER_FORMS = (
     "%Ym%m",
 )
 _AT_MIDNIGHT = r"[ T]00:00(?::00(?:\.0+)?)? ?(?:Z|[+-]\d\d(?::?\d\d)?)$"
+_FAR_YEAR = r"(?<![\d.])(?:2[3-9]|[3-9]\d|100)\d\d(?:[-/]\d\d[-/]|1231$)|[-/.A-Za-z]9999\b"
 # Spreadsheet day numbers for 1990 to 2099. SAS and Stata count from 1960, and stay below these until 2050.
 _SERIALS = (32874, 73050)
 
@@ -76,7 +78,13 @@ def _other_spellings(texts: pd.Series) -> pd.Series:
     return dates.fillna(_read(named, "mixed")).fillna(days)
 
 
+def _whole(texts: pd.Series) -> pd.Series:
+    """A column of numbers with a gap is saved as floats: 202401.0."""
+    return texts.str.replace(r"^(\d{4,})[.,]0+$", r"\1", regex=True)
+
+
 def _any_spelling(texts: pd.Series, refuse: Refuse) -> pd.Series:
+    texts = _whole(texts)
     dates = _iso(texts)
     if (dates.isna() & texts.notna()).any():
         dates = dates.fillna(_year_last(texts, refuse))
@@ -90,13 +98,22 @@ def _texts(cells: Cells) -> pd.Series:
 
 def as_dates(cells: Cells, pattern: str | None) -> np.ndarray:
     texts = _texts(cells)
+    if isinstance(cells.table, TypedTable) and cells.name in cells.table.years:
+        pattern = "%Y"
     if pattern:
+        dates = _read(texts, pattern)
+        dates = dates.fillna(_read(_whole(texts[dates.isna()]), pattern))
         # A stored date arrives as ISO text, whatever the spelling of the typed ones.
-        dates = _read(texts, pattern).fillna(_iso(texts.where(texts.str.match(r"\d{4}-\d\d-\d\d"))))
+        dates = dates.fillna(_iso(texts.where(texts.str.match(r"\d{4}-\d\d-\d\d"))))
     else:
         dates = _any_spelling(texts, cells.refuse_first)
+    unread = dates.isna() & texts.notna()
     cells.refuse_first(
-        (dates.isna() & texts.notna()).to_numpy(),
+        texts.where(unread).str.contains(_FAR_YEAR).to_numpy(),
+        "is too far ahead to be a real date. If it stands for none, list it under data.missing_values.",
+    )
+    cells.refuse_first(
+        unread.to_numpy(),
         f"is not a date{f' of the form {pattern}' if pattern else ''}. Correct it, or set data.date_format.",
     )
     return dates.to_numpy().astype("datetime64[D]")[cells.distinct.codes]
