@@ -1,8 +1,8 @@
-"""A source's cells before they are typed, and the header rules that all readers share."""
+"""A source's cells before they are typed, and the rules for column names that all readers share."""
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
@@ -10,15 +10,27 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen import labels
-from reportgen.errors import InputError, SpecError, suggest
-from reportgen.spec.data import DataSpec
-
-HEADER_SEARCH_ROWS = 200
+from reportgen.errors import InputError
 
 Select = Callable[[list[str], str], list[str]]
 """From a source's column names and its own name: the columns to read, as the first source spells them."""
+
+
+def mail_text(name: str, fault: str, place: str = "") -> str:
+    """`fault` quotes nothing from the file, not even a column's name: without a header, that is a cell."""
+    return f"{Path(name).name}{place and ', '}{place}: {fault}."
+
+
+def refusal(name: str, message: str, fault: str, place: str = "") -> InputError:
+    """`message` goes on from the source's name and the place. A mail gets `fault` in its stead."""
+    return InputError(f"{name}{place and ', '}{place}{message}", for_mail=mail_text(name, fault, place))
+
+
+def advice_on_guess(encoding: str) -> str:
+    return f" The file's encoding was guessed as {encoding}: if its letters look wrong, set data.encoding."
 
 
 @dataclass
@@ -42,32 +54,21 @@ class RawTable:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
-    def refuse(self, row: int, column: str, problem: str) -> InputError:
+    @property
+    def encoding_advice(self) -> str:
+        """To end any refusal about this source."""
+        return advice_on_guess(self.choices["encoding"]) if self.choices.get("encoding_guessed") else ""
+
+    def refuse(self, row: int, column: str, problem: str, fault: str = "a value does not fit its column") -> InputError:
         value = str(self.columns[column][row].as_py()).strip()
         shown = value if value.isprintable() else repr(value)[1:-1]
-        return InputError(f"{self.name}, {self.place(row)}, column '{column}': '{shown[:60]}' {problem}")
+        message = f", column '{column}': '{shown[:60]}' {problem}{self.encoding_advice}"
+        return refusal(self.name, message, fault, self.place(row))
 
 
 def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def find_header(rows: Sequence[Sequence[str]], spec: DataSpec) -> int | None:
-    """The first row that holds the target's name. A lone word is a title."""
-    for index, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
-        if sum(bool(cell.strip()) for cell in row) > 1 and labels.find(spec.target, row):
-            return index
-    return None
-
-
-def no_header(name: str, rows: Iterable[Sequence[str]], spec: DataSpec) -> InputError:
-    widest = max(rows, key=lambda row: sum(bool(cell.strip()) for cell in row), default=[])
-    if not any(cell.strip() for cell in widest):
-        return InputError(f"{name} is empty.")
-    where = f"row {spec.header_row} of {name}" if spec.header_row else name
-    hint = suggest(spec.target, [labels.tidy(cell)[:40] for cell in widest if cell.strip()])
-    return SpecError(f"{where} has no column '{spec.target}'. {hint}", "data", "target")
 
 
 def _is_unnamed(name: str) -> bool:
@@ -82,10 +83,9 @@ def names_rows(cells: Sequence[str], is_first: bool) -> bool:
     return whole or (distinct and not amounts) if is_first else whole and distinct
 
 
-def pick_columns(
-    name: str, header: Sequence[str], select: Select, sample: Sequence[Sequence[str]] = ()
-) -> dict[str, int]:
-    """The position of each column to read. `sample` holds the first data rows."""
+def _positions(
+    name: str, header: Sequence[str], select: Select, sample: Sequence[Sequence[str]]
+) -> dict[str, list[int]]:
     names, positions = [labels.tidy(cell) for cell in header], dict[str, list[int]]()
     for position, column in enumerate(names):
         if not _is_unnamed(column):
@@ -93,18 +93,58 @@ def pick_columns(
         else:
             cells = [row[position] for row in sample if len(row) == len(names) and row[position].strip()]
             if not names_rows(cells, is_first=not positions):
-                raise InputError(
-                    f"{name}: column {position + 1} holds values such as '{cells[0][:40]}' but has no name. "
+                message = (
+                    f": column {position + 1} holds values such as '{cells[0][:40]}' but has no name. "
                     "Name it in the header, or delete it."
                 )
+                raise refusal(name, message, f"column {position + 1} has no name")
+    wanted = select([names[found[0]] for found in positions.values()], name)
+    return {column: positions[labels.key(column)] for column in wanted}
+
+
+def _twins(name: str, column: str, first: int, second: int, detail: str = "") -> InputError:
+    both = f"columns {first + 1} and {second + 1}"
+    return refusal(name, f": {both} are both called '{column}'{detail}. Rename one.", f"{both} have one name")
+
+
+def pick_columns(
+    name: str, header: Sequence[str], select: Select, sample: Sequence[Sequence[str]] = ()
+) -> dict[str, int]:
+    """The position of each column to read, which must have a name of its own. `sample` holds the first data rows."""
     picked = {}
-    for column in select([names[found[0]] for found in positions.values()], name):
-        picked[column], *others = positions[labels.key(column)]
-        if others:
-            raise InputError(
-                f"{name}: columns {picked[column] + 1} and {others[0] + 1} are both called '{column}'. Rename one."
-            )
+    for column, positions in _positions(name, header, select, sample).items():
+        if len(positions) > 1:
+            raise _twins(name, column, positions[0], positions[1])
+        picked[column] = positions[0]
     return picked
+
+
+def _same_values(first: pa.ChunkedArray, second: pa.ChunkedArray) -> bool:
+    """8 is also 8.0, as a join may write it."""
+    if first.equals(second):
+        return True
+    first, second = (column.cast(pa.string()).fill_null("") for column in (first, second))
+    unlike = pa.table([first, second], ["first", "second"]).filter(pc.not_equal(first, second))
+    pairs = zip(*unlike.group_by(["first", "second"]).aggregate([]).columns, strict=True)
+    return all(labels.tidy(one.as_py()) == labels.tidy(other.as_py()) for one, other in pairs)
+
+
+def read_columns(
+    name: str,
+    header: Sequence[str],
+    select: Select,
+    sample: Sequence[Sequence[str]],
+    read: Callable[[list[int]], Sequence[pa.ChunkedArray]],
+) -> dict[str, pa.ChunkedArray]:
+    """As `pick_columns`, but columns with one name and equal values are one. `read` gives those at some positions."""
+    picked = _positions(name, header, select, sample)
+    wanted = [position for positions in picked.values() for position in positions]
+    values = dict(zip(wanted, read(wanted), strict=True))
+    for column, (first, *others) in picked.items():
+        for other in others:
+            if not _same_values(values[first], values[other]):
+                raise _twins(name, column, first, other, ", and their values differ")
+    return {column: values[positions[0]] for column, positions in picked.items()}
 
 
 def cell_text(cell: Any) -> str:

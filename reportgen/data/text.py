@@ -1,37 +1,16 @@
 """A text file as UTF-8 bytes, whatever its compression and encoding."""
 
-import bz2
-import gzip
 import io
-import lzma
-import re
-import zipfile
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, Self
 
-import pyarrow as pa
-
+from reportgen.data.packing import is_packed, unpack
+from reportgen.data.raw import refusal
 from reportgen.encoding import BLOCK, detect_encoding
 from reportgen.errors import InputError
-
-
-def _unzip(data: bytes) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", name)]
-        if len(names) != 1:
-            raise zipfile.BadZipFile(f"it holds {len(names)} files, and must hold one")
-        return archive.read(names[0])
-
-
-def _unzstd(data: bytes) -> bytes:
-    return pa.input_stream(pa.py_buffer(data), compression="zstd").read()
-
-
-_DECOMPRESS = {".gz": gzip.decompress, ".bz2": bz2.decompress, ".xz": lzma.decompress, ".zip": _unzip, ".zst": _unzstd}
 
 
 @dataclass(frozen=True)
@@ -43,11 +22,7 @@ class Text:
 
     @classmethod
     def of(cls, path: Path, name: str, encoding: str | None) -> Self:
-        unpack = _DECOMPRESS.get(path.suffix.lower())
-        try:
-            text = cls(name, unpack(path.read_bytes()) if unpack else path)
-        except (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-            raise InputError(f"{name} cannot be unpacked: {error}.") from None
+        text = cls(name, unpack(path, name) if is_packed(path) else path)
         text = replace(text, encoding=encoding or detect_encoding(text.blocks()))
         if text.encoding == "utf-8" and not next(text.blocks(), b"").startswith(b"\xef\xbb\xbf"):
             return text
@@ -58,6 +33,10 @@ class Text:
 
     def open(self) -> BinaryIO:
         return self.source.open("rb") if isinstance(self.source, Path) else io.BytesIO(self.source)
+
+    @property
+    def size(self) -> int:
+        return self.source.stat().st_size if isinstance(self.source, Path) else len(self.source)
 
     def read(self, start: int = 0, size: int = -1) -> bytes:
         with self.open() as file:
@@ -78,6 +57,5 @@ class Text:
         return any(b'"' in block for block in self.blocks())
 
     def undecodable(self) -> InputError:
-        return InputError(
-            f"{self.name} is not {self.encoding} text throughout. Save it as UTF-8, or set data.encoding."
-        )
+        message = f" is not {self.encoding} text throughout. Save it as UTF-8, or set data.encoding."
+        return refusal(self.name, message, f"it is not {self.encoding} text throughout")
