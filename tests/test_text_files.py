@@ -172,6 +172,7 @@ def test_an_outcome_spelt_like_the_target_is_no_header(name):
     assert "data.columns" in str(refused(save(name, rows), positive="good"))
     assert len(read(name, positive="bad", columns=NAMES)) == 240
     assert len(read(save(name, [NAMES, *rows]), positive="bad")) == 240
+    assert len(read(save(name, [[0, 1, 2, 3, "bad", "split"], *rows]), positive="bad")) == 240
 
 
 def test_named_columns_with_decimal_commas_or_a_ragged_first_row():

@@ -23,6 +23,11 @@ def _is_case(row: Row, at: int, rows: Sequence[Row], spec: DataSpec) -> bool:
 
     if not recurs(at) and not labels.find(spec.target, [*spec.event_labels, *spec.negative]):
         return False
+    is_first = row is next(other for other in rows if len(filled(other)) >= len(filled(row)))
+    whole = [int(cell) for cell in filled(row) if re.fullmatch(r"\d{1,4}", cell)]
+    # Columns may be named 0, 1, 2, or by year.
+    if len(whole) > 1 and whole == list(range(whole[0], whole[0] + len(whole))) and is_first:
+        return False
     others = [position for position, cell in enumerate(row) if position != at and cell.strip()]
     return 2 * sum(bool(_NUMBER.fullmatch(row[position])) or recurs(position) for position in others) >= len(others)
 
