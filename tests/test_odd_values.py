@@ -63,6 +63,18 @@ def test_init_check_and_run_point_at_a_code_that_one_column_can_declare():
     assert "special_code" not in codes(run) and run.dropped.groupby("column").n.sum().to_dict() == {"a": 67, "b": 1}
 
 
+def test_twin_columns_in_a_frame_and_a_guessed_encoding(compute):
+    frame = book()
+    assert auc(compute(spec(), pd.concat([frame, frame[["a"]]], axis=1)), "logit") == auc(
+        compute(spec(), frame), "logit"
+    )
+    frame.replace({"west": "Coruña"}).to_csv("data.csv", index=False, encoding="cp1252")
+    assert (
+        "guessed to be cp1252" in one(compute(spec({"path": "data.csv"})), "findings", code="encoding_guessed")["seen"]
+    )
+    assert "encoding_guessed" not in codes(compute(spec({"path": "data.csv", "encoding": "cp1252"})))
+
+
 def test_missing_values_name_real_columns(refusal):
     assert "Did you mean 'region'?" in refusal(spec({"missing_values": {"regoin": ["x"]}}), book())
 

@@ -127,7 +127,7 @@ def add_declared_checks(spec: Spec, evidence: Evidence) -> None:
         try:
             _add_check(index + 1, check, spec, evidence)
         except SpecError as error:
-            raise SpecError(str(error), "checks", index, *error.path) from None
+            raise SpecError(str(error), "checks", index, *error.path, for_mail=error.for_mail) from None
 
 
 def refuse_unknown_variables(spec: Spec, dataset: Dataset) -> None:

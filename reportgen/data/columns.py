@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from reportgen import labels
 from reportgen.data.cells import Cells
+from reportgen.data.typed import TypedTable, common_order
 from reportgen.dataset import MAX_LEVELS, Category
 from reportgen.stats import Floats
 
@@ -80,9 +81,9 @@ def as_labels(parts: Parts) -> Category:
 
 
 def as_ranks(parts: Parts) -> Floats | None:
-    """An ordered category as 1, 2, 3 and so on, where every source stores the same order."""
-    orders = [getattr(part.table, "orders", {}).get(part.name) for part in parts]
-    if not orders[0] or any(order != orders[0] for order in orders):
+    """An ordered category as 1, 2, 3 and so on, where every source stores an order and they agree."""
+    orders = [part.table.orders.get(part.name, []) if isinstance(part.table, TypedTable) else [] for part in parts]
+    if not (all(orders) and (order := common_order(orders))):
         return None
-    column, rank = as_labels(parts), {labels.key(level): at for at, level in enumerate(orders[0], 1)}
+    column, rank = as_labels(parts), {labels.key(level): at for at, level in enumerate(order, 1)}
     return np.array([*(rank[labels.key(level)] for level in column.levels), np.nan])[column.codes]

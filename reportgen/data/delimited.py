@@ -92,7 +92,7 @@ def _parse(
                 arrow_csv.ConvertOptions(
                     include_columns=wanted,
                     column_types=dict.fromkeys(wanted, pa.string()),
-                    null_values=["NA"] * (spec.missing_values is None or "NA" in spec.missing_values),
+                    null_values=["NA"] * (spec.missing_everywhere is None or "NA" in spec.missing_everywhere),
                     strings_can_be_null=True,
                     quoted_strings_can_be_null=False,
                 ),

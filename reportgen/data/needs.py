@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from reportgen import labels
+from reportgen.data.raw import refusal
 from reportgen.errors import InputError, SpecError, suggest
 from reportgen.spec.fields import Mistake
 from reportgen.spec.schema import Spec
@@ -32,7 +33,8 @@ class Needs:
             self.wanted = self._wanted()
         for name in self.wanted:
             if labels.key(name) not in names:
-                raise InputError(f"{source} has no column '{name}', which {self.source} has. {suggest(name, header)}")
+                message = f" has no column '{name}', which {self.source} has. {suggest(name, header)}"
+                raise refusal(source, message, "it lacks a column that the first source has")
         return self.wanted
 
     def column(self, name: str, *path: str) -> str:

@@ -15,6 +15,7 @@ from reportgen.data.needs import Needs, columns_in
 from reportgen.data.screening import check_level_count, is_identifier, names_single_rows, screen
 from reportgen.data.sources import read_sources
 from reportgen.data.table import Table
+from reportgen.data.typed import as_pandas
 from reportgen.dataset import Category, Column, Dataset, is_missing
 from reportgen.errors import InputError, SpecError
 from reportgen.findings import Evidence
@@ -179,6 +180,8 @@ def prepare(
 ) -> tuple[Dataset, dict[str, object]]:
     """The dataset, and facts about its outcome and its split. `keeps_gaps` says if a model scores rows with gaps."""
     typed = read_typed(spec, folder, frame)
+    # An Arrow table cannot be indexed by rows as the other frames can.
+    frame = as_pandas(frame) if isinstance(frame, pa.Table) else frame
     _check_probabilities(typed)
     split, method = _split(typed, spec)
     terms = _usable_terms(typed, np.flatnonzero((split == 0) & typed.table.has_outcome), evidence)

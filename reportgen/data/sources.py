@@ -7,7 +7,7 @@ import pandas as pd
 from reportgen.data.delimited import read_delimited
 from reportgen.data.parquet import SUFFIXES, read_parquet, read_parquet_folder
 from reportgen.data.paths import resolve
-from reportgen.data.raw import RawTable, Select
+from reportgen.data.raw import RawTable, Select, refusal
 from reportgen.data.sql import read_query
 from reportgen.data.statistical import FORMATS, read_statistical
 from reportgen.data.steady import held_steady
@@ -52,5 +52,5 @@ def read_sources(spec: DataSpec, folder: Path, frame: pd.DataFrame | None, selec
     for role, table in tables.items():
         table.role = role
         if not len(table):
-            raise InputError(f"{table.name} has a header and no rows.")
+            raise refusal(table.name, " has a header and no rows.", "it has no rows")
     return list(tables.values())

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from reportgen.data.database import engine_for, with_connection
-from reportgen.data.raw import RawTable, Select, column_of, pick_columns
+from reportgen.data.raw import RawTable, Select, column_of, read_columns
 from reportgen.data.typed import typed_table
 from reportgen.errors import SpecError
 from reportgen.spec.data import DataSpec
@@ -54,16 +54,19 @@ def _statement(query: str, code: str, as_of: date | None) -> Any:
     return statement.bindparams(sqlalchemy.bindparam("as_of", as_of, sqlalchemy.Date)) if as_of else statement
 
 
-def _fetch(statement: Any, select: Select, connection: Any, given_up: threading.Event) -> dict[str, list[Any]]:
+def _fetch(statement: Any, select: Select, connection: Any, given_up: threading.Event) -> dict[str, pa.ChunkedArray]:
     with connection.execute(statement, execution_options={"yield_per": 50_000}) as result:
-        picked = pick_columns(NAME, list(result.keys()), select)
-        cells: dict[str, list[Any]] = {column: [] for column in picked}
-        for rows in result.partitions():
-            if given_up.is_set():
-                raise TimeoutError
-            for column, at in picked.items():
-                cells[column] += [row[at] for row in rows]
-    return cells
+
+        def read(places: list[int]) -> list[pa.ChunkedArray]:
+            cells: dict[int, list[Any]] = {at: [] for at in places}
+            for rows in result.partitions():
+                if given_up.is_set():
+                    raise TimeoutError
+                for at, column in cells.items():
+                    column += [row[at] for row in rows]
+            return [column_of(cells.pop(at)) for at in places]
+
+        return read_columns(NAME, list(result.keys()), select, (), read)
 
 
 def read_query(spec: DataSpec, select: Select) -> RawTable:
@@ -77,15 +80,14 @@ def read_query(spec: DataSpec, select: Select) -> RawTable:
         raise SpecError(problem, "data", "query", for_mail=f"In the spec, {problem}")
     as_of = (spec.as_of or datetime.now(UTC).date()) if _AS_OF.search(code) else None
     try:
-        cells = with_connection(engine, spec.timeout, partial(_fetch, _statement(spec.query, code, as_of), select))
+        columns = with_connection(engine, spec.timeout, partial(_fetch, _statement(spec.query, code, as_of), select))
     except SQLAlchemyError as error:
         reason = " ".join(str(getattr(error, "orig", None) or error).split("\n")[0].split())
         reason = reason.replace(engine.url.password, "***") if engine.url.password else reason
         mailed = f"The database could not be reached, or refused the query ({type(error).__name__})."
         raise SpecError(f"the database answered: {reason}", "data", "query", for_mail=mailed) from None
     # Even an ORDER BY leaves ties in any order, which would change the hash and a seeded split.
-    table = pa.table({column: column_of(cells.pop(column)) for column in list(cells)})
-    table = table.sort_by([(name, "ascending") for name in table.column_names])
+    table = pa.table(columns).sort_by([(name, "ascending") for name in columns])
     raw = typed_table(NAME, dict(zip(table.column_names, table.columns, strict=True)), f"SQL ({engine.name})")
     raw.choices["as_of"] = as_of and as_of.isoformat()
     return raw

@@ -61,7 +61,8 @@ class Table:
         event = listing(positive, last="or")
         if not counts.keys() & positive and not spec.negative:
             message = f"'{self.target}' never has the value '{event}'. {suggest(positive[0], counts)}"
-            raise SpecError(message, "data", "positive")
+            advice = "".join({source.encoding_advice for source in self.sources})
+            raise SpecError(message + advice, "data", "positive", for_mail="the target never has this value.")
         rest = [level for level in counts if level not in positive]
         negative = [level for level in rest if labels.find(level, spec.negative)]
         if not spec.negative and rest:

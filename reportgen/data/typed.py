@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.data.raw import RawTable, Select, cell_text, column_of, pick_columns
+from reportgen.data.raw import RawTable, Select, cell_text, column_of, read_columns
 from reportgen.errors import InputError
 
 PANDAS_INDEX = "__index_level_"
@@ -126,5 +126,8 @@ def _head(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
 def read_frame(frame: Any, select: Select) -> TypedTable:
     name, frame = "the DataFrame", as_pandas(frame)
     sample = [["" if pd.isna(cell) is True else str(cell) for cell in row] for row in _head(frame)]
-    picked = pick_columns(name, [str(column) for column in frame.columns], select, sample)
-    return typed_table(name, {column: from_series(frame.iloc[:, at]) for column, at in picked.items()}, "DataFrame")
+    header = [str(column) for column in frame.columns]
+    columns = read_columns(
+        name, header, select, sample, lambda places: [from_series(frame.iloc[:, at]) for at in places]
+    )
+    return typed_table(name, columns, "DataFrame")
