@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from reportgen.checks.builtin import add_builtin_findings, add_cutoff_findings
 from reportgen.checks.declared import add_declared_checks, refuse_unknown_variables
@@ -26,6 +25,7 @@ from reportgen.progress import log
 from reportgen.result import Result, Row
 from reportgen.scores import Scores
 from reportgen.spec.load import SpecFile
+from reportgen.threads import limited_threads
 
 LIBRARIES = (
     "reportgen",
@@ -105,7 +105,7 @@ def analyse(
     """The result, and each row's scores where the spec asks for them."""
     spec, evidence = spec_file.spec, Evidence()
     # One BLAS thread adds in one order, so a batch worker and a workstation give the same digits.
-    with spec_file.origin.locating(), threadpool_limits(1, "blas"):
+    with spec_file.origin.locating(), limited_threads():
         log.info("Reading the data")
         dataset, outcome = _prepared(spec_file, frame, evidence)
         scores = score_models(spec, dataset, evidence)
