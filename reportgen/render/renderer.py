@@ -1,6 +1,5 @@
 """Render in a helper process, which loads the rendering libraries while this one computes the result."""
 
-import os
 from collections.abc import Mapping
 from concurrent.futures import Future
 from importlib import import_module
@@ -9,10 +8,21 @@ from typing import Any
 from reportgen.progress import log
 from reportgen.render.plan import Plan
 from reportgen.result import Result
+from reportgen.threads import NO_FORK, cores
 from reportgen.worker import Worker
 
-_helpers: dict[int, Worker] = {}
-"""By process id, and kept for later runs. A forked child must not share its parent's."""
+_helper: Worker | None = None
+"""Kept for later runs."""
+
+
+def _living_helper() -> Worker:
+    global _helper
+    with NO_FORK:
+        if _helper and not _helper.alive:
+            _helper.close()
+            _helper = None
+        _helper = _helper or Worker()
+        return _helper
 
 
 def _call(name: str, *arguments: Any) -> Any:
@@ -24,7 +34,8 @@ class Renderer:
     def __init__(self, plan: Plan, overrides: Mapping[str, str], with_helper: bool = False) -> None:
         """Refuses a format whose program is absent, and gets ready for the others."""
         self.plan, self.overrides = plan, overrides
-        self.with_helper = with_helper and (os.cpu_count() or 1) > 1
+        # On one core a helper saves no time, but it still takes Quarto with it when this process ends.
+        self.with_helper = with_helper and (bool(plan.by_quarto) or cores() > 1)
         if plan.by_quarto:
             from reportgen.render.quarto import require_quarto
 
@@ -33,10 +44,7 @@ class Renderer:
 
     def _submit(self, name: str, *arguments: Any) -> Future[Any]:
         if self.with_helper:
-            helper = _helpers.get(os.getpid())
-            if not (helper and helper.alive):
-                helper = _helpers[os.getpid()] = Worker()
-            return helper.submit(_call, name, *arguments)
+            return _living_helper().submit(_call, name, *arguments)
         done: Future[Any] = Future()
         done.set_result(_call(name, *arguments))
         return done
@@ -47,12 +55,21 @@ class Renderer:
             self._warming.result()
 
     def files(self, result: Result, saved_json: bytes | None = None) -> dict[str, bytes]:
-        files = {"results.json": saved_json or result.to_json()}
+        try:
+            return self._files(result, saved_json or result.to_json())
+        except (KeyboardInterrupt, SystemExit):
+            # The caller may live on, and its next run must not queue behind this one.
+            if self.with_helper and _helper:
+                _helper.close()
+            raise
+
+    def _files(self, result: Result, results: bytes) -> dict[str, bytes]:
+        files = {"results.json": results}
         documents = None
         if self._warming:
             log.info("Rendering")
             self._warming.result()
-            documents = self._submit("make_documents", files["results.json"], self.plan, self.overrides)
+            documents = self._submit("make_documents", results, self.plan, self.overrides)
         if "xlsx" in self.plan.formats:
             from reportgen.render.workbook import write_workbook
 
