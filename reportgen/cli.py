@@ -180,14 +180,14 @@ def history(
     from reportgen import pipeline
     from reportgen.history import headline_row
     from reportgen.spec.load import load_spec
-    from reportgen.store.saved import results_of, runs_in, subfolders
+    from reportgen.store.saved import read_each, runs_in, subfolders
 
     with progress.shown():
         if where.suffix.lower() in (".yaml", ".yml") and not where.is_dir():
             folder, runs = reports / where.stem, pipeline.series_of(load_spec(where), None, reports)
         else:
             folder, runs = where, runs_in(where, *subfolders(where))
-        rows = [headline_row(result) | {"folder": run.folder} for run, result in results_of(runs)]
+        rows = list(read_each(runs, lambda run, result: headline_row(result) | {"folder": run.folder}))
     if not rows:
         raise InputError(f"There are no runs in {folder}.")
     _write_index("history", rows, folder / "index.html")
@@ -199,6 +199,7 @@ def batch(
     reports: Reports = Path("reports"),
     workers: Annotated[int | None, typer.Option(min=1, help="Processes on this machine. Left out: one a core.")] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster instead.")] = None,
+    wait: Annotated[int, typer.Option(min=1, metavar="SECONDS", help="Give up on a cluster without workers.")] = 120,
     formats: Formats = None,
     overrides: Overrides = None,
     send: Send = False,
@@ -208,7 +209,7 @@ def batch(
 
     with progress.shown():
         outcomes = run_batch(
-            specs, scheduler, workers, send, reports=reports, formats=formats, overrides=overrides or []
+            specs, scheduler, workers, send, wait, reports=reports, formats=formats, overrides=overrides or []
         )
     rows = [{"spec": o.spec.name, "folder": o.folder, "error": o.error, **o.summary} for o in outcomes]
     _write_index("batch", rows, reports / "overview.html")

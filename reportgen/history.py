@@ -1,7 +1,10 @@
 """Compare a run with the earlier runs of its spec."""
 
+import hashlib
+import json
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 from reportgen.findings import Evidence
 from reportgen.result import Result, Row, Tables
@@ -10,8 +13,40 @@ RUNS_IN_TREND = 24
 # A workbook that is exported again has another hash, and all of these the same.
 _OF_THE_DATA = ("splits", "dropped", "variables", "metrics", "grades", "segments", "periods", "stability")
 
-Earlier = Sequence[Result]
+
+@dataclass(frozen=True)
+class EarlierRun:
+    """What history needs of a run. Its whole result can be large."""
+
+    created: str
+    verdict: str
+    spec: Row
+    versions: Row
+    headlines: list[Row]
+    tables: Tables
+    """Only the sources and the cutoffs."""
+    figures_hash: str | None
+    """Only of the latest run, since it takes time."""
+
+    @classmethod
+    def of(cls, result: Result, is_latest: bool) -> Self:
+        return cls(
+            created=result.run["created"],
+            verdict=result.verdict,
+            spec=result.run["spec"],
+            versions=result.run["versions"],
+            headlines=list(headline_rows(result)),
+            tables=Tables({name: result.tables[name] for name in ("sources", "cutoffs")}),
+            figures_hash=_figures_hash(result.tables) if is_latest else None,
+        )
+
+
+Earlier = Sequence[EarlierRun]
 """Oldest first."""
+
+
+def _figures_hash(tables: Tables) -> str:
+    return hashlib.sha256(json.dumps([tables[name] for name in _OF_THE_DATA], sort_keys=True).encode()).hexdigest()
 
 
 def _hashes(tables: Tables) -> dict[str, str]:
@@ -27,13 +62,10 @@ def find_stalled_feed(run: Row, evidence: Evidence, earlier: Earlier) -> None:
     if not earlier:
         return
     last, tables = earlier[-1], evidence.tables
-    same_spec = last.run["spec"] == run["spec"]
-    same_figures = same_spec and all(last.tables[name] == tables[name] for name in _OF_THE_DATA)
-    if same_figures or _hashes(last.tables) == _hashes(tables):
-        stalled = _is_feed(tables) and all(
-            key == "data.as_of" for key, *_ in _differences(last.run["spec"], run["spec"])
-        )
-        evidence.find("same_data", "warn" if stalled else "note", created=last.run["created"])
+    same_files = _hashes(last.tables) == _hashes(tables)
+    if same_files or (last.spec == run["spec"] and last.figures_hash == _figures_hash(tables)):
+        stalled = _is_feed(tables) and all(key == "data.as_of" for key, *_ in _differences(last.spec, run["spec"]))
+        evidence.find("same_data", "warn" if stalled else "note", created=last.created)
 
 
 def headline_rows(result: Result) -> Iterator[Row]:
@@ -84,20 +116,20 @@ def _as_text(value: Any) -> str | None:
     return None if value is None else str(value)
 
 
-def _changes(last: Result, result: Result) -> Iterator[Row]:
+def _changes(last: EarlierRun, result: Result) -> Iterator[Row]:
     def change(topic: str, name: str, before: Any, after: Any, model: str | None = None) -> Row:
         return {"topic": topic, "name": name, "model": model, "before": before, "after": after}
 
     if last.verdict != result.verdict:
         yield change("verdict", "verdict", last.verdict, result.verdict)
-    for key, before, after in _differences(last.run["spec"], result.run["spec"]):
+    for key, before, after in _differences(last.spec, result.run["spec"]):
         yield change("spec", key, _as_text(before), _as_text(after))
     sources = [{s["role"]: f"{s['name']} ({s['sha256'][:8]})" for s in run.tables["sources"]} for run in (last, result)]
     for role, before, after in _differences(sources[0], sources[1]):
         yield change("data", role, before, after)
-    for name, before, after in _differences(last.run["versions"], result.run["versions"]):
+    for name, before, after in _differences(last.versions, result.run["versions"]):
         yield change("software", name, before, after)
-    earlier = {(row["model"], row["split"]): row for row in headline_rows(last)}
+    earlier = {(row["model"], row["split"]): row for row in last.headlines}
     for row in headline_rows(result):
         before = earlier.get((row["model"], row["split"]), {})
         for name in ("auc", "observed_expected", "psi"):
@@ -112,5 +144,5 @@ def _changes(last: Result, result: Result) -> Iterator[Row]:
 def add_history(result: Result, earlier: Earlier) -> None:
     if earlier:
         result.tables["changes"] = list(_changes(earlier[-1], result))
-        runs = enumerate([*earlier, result], 1)
-        result.tables["history"] = [{"run": number} | row for number, run in runs for row in headline_rows(run)]
+        runs = enumerate([*(run.headlines for run in earlier), list(headline_rows(result))], 1)
+        result.tables["history"] = [{"run": number} | row for number, rows in runs for row in rows]

@@ -8,8 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from reportgen.errors import DeliveryError, InputError, ReportgenError, SpecError, reason_of, suggest
-from reportgen.history import RUNS_IN_TREND
+from reportgen.errors import DeliveryError, InputError, ReportgenError, SpecError, mailable_reason, suggest
+from reportgen.history import RUNS_IN_TREND, Earlier, EarlierRun
 from reportgen.progress import log
 from reportgen.render.plan import Plan
 from reportgen.render.renderer import Renderer
@@ -17,9 +17,9 @@ from reportgen.render.style import load_style, overriding_templates
 from reportgen.result import TABLES, Result, Row
 from reportgen.spec.load import SpecFile, SpecSource, load_spec, salvage_email
 from reportgen.spec.output import FORMATS, Engine, ReportSpec
-from reportgen.store.saved import RESULTS, SavedRun, results_of, runs_in
+from reportgen.store.saved import RESULTS, SavedRun, read_each, runs_in
 from reportgen.store.writing import add_files, refuse_foreign_files, save_run
-from reportgen.threads import ONE_AT_A_TIME
+from reportgen.threads import NO_FORK, ONE_AT_A_TIME
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,19 +87,26 @@ def series_of(spec_file: SpecFile, out: Path | None = None, reports: Path = REPO
     ]
 
 
+def _earlier(series: Sequence[SavedRun]) -> Earlier:
+    earlier: list[EarlierRun] = []
+    newest_first = reversed(series[1 - RUNS_IN_TREND :])
+    for kept in read_each(newest_first, lambda _, result: EarlierRun.of(result, is_latest=not earlier)):
+        earlier.insert(0, kept)
+    return earlier
+
+
 def _write(spec_file: SpecFile, data: Any, out: Path | None, reports: Path, plan: Plan, parallel: bool) -> Run:
     origin = spec_file.origin
     with origin.locating():
         style = load_style(spec_file.spec, origin.folder)
     if out:
         refuse_foreign_files(out, plan.file_names)
-    renderer = Renderer(plan, style.get("templates", {}), parallel)
-    from reportgen.analysis import analyse
+    with NO_FORK:
+        renderer = Renderer(plan, style.get("templates", {}), parallel)
+        from reportgen.analysis import analyse
 
     renderer.raise_early_fault()
-    series = series_of(spec_file, out, reports)
-    earlier = [result for _, result in results_of(series[1 - RUNS_IN_TREND :])]
-    result, predictions = analyse(spec_file, data, style, earlier)
+    result, predictions = analyse(spec_file, data, style, _earlier(series_of(spec_file, out, reports)))
     files = renderer.files(result)
     if predictions is not None:
         files["predictions.csv"] = predictions.to_csv(index=False).encode()
@@ -141,7 +148,7 @@ def run(
             finished = _write(spec_file, data, None if out is None else Path(out), Path(reports), plan, parallel)
     except (Exception, SystemExit) as error:
         if send and not dry_run:
-            report_failure(spec, overrides, reason_of(error))
+            report_failure(spec, overrides, mailable_reason(error))
         raise
     if send or dry_run:
         try:
@@ -181,7 +188,10 @@ def render_run(
     result = saved.result()
     plan = _plan(formats, engine, ReportSpec.model_validate(result.run["spec"]["report"]))
     overrides = result.templates if templates is None else overriding_templates(Path(templates))
-    files = Renderer(plan, overrides).files(result, (saved.folder / RESULTS).read_bytes())
+    with ONE_AT_A_TIME:
+        with NO_FORK:
+            renderer = Renderer(plan, overrides, with_helper=bool(plan.by_quarto))
+        files = renderer.files(result, (saved.folder / RESULTS).read_bytes())
     add_files(saved, files)
     return [saved.folder / name for name in files if name != RESULTS]
 

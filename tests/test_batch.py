@@ -1,4 +1,5 @@
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from conftest import COMMAND, INPUTS
 from distributed import LocalCluster
 
 import reportgen
+from reportgen.batch import Task, run_task
 
 NAMES = ["clean", "misspelt_key", "failed_check", "separation", "leak", "power"]
 
@@ -40,14 +42,77 @@ def test_on_this_machine_with_a_worker_killed(compute):
         assert_batch_finished(process, compute)
 
 
-@pytest.mark.filterwarnings(
+with_dask = pytest.mark.filterwarnings(
     "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning", "ignore:Port 8787"
 )
-def test_on_a_cluster_with_a_worker_killed(compute):
-    cluster = LocalCluster(
-        n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50
+
+
+def local_cluster(workers, threads=1):
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=threads,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        silence_logs=50,
     )
-    with cluster, start_batch("--scheduler", cluster.scheduler_address) as process:
+
+
+def log_of_failure(process):
+    try:
+        _, log = process.communicate(timeout=100)
+    finally:
+        process.kill()
+    assert process.returncode == 1 and "Traceback" not in log, log
+    return log
+
+
+@with_dask
+def test_on_a_cluster_with_a_worker_killed(compute):
+    with local_cluster(2, threads=2) as cluster, start_batch("--scheduler", cluster.scheduler_address) as process:
         wait_for_first_report()
         psutil.Process(cluster.workers[0].pid).kill()
         assert_batch_finished(process, compute)
+
+
+@with_dask
+def test_a_cluster_without_workers_is_given_up():
+    with local_cluster(0) as cluster, start_batch("--scheduler", cluster.scheduler_address, "--wait", "1") as process:
+        assert log_of_failure(process).count("had no workers for 1 s") == len(NAMES)
+
+
+@with_dask
+def test_a_cluster_that_loses_all_workers_is_given_up_and_the_finished_runs_are_listed():
+    with local_cluster(1) as cluster, start_batch("--scheduler", cluster.scheduler_address, "--wait", "1") as process:
+        wait_for_first_report()
+        while len(list(Path().glob("reports/*/2*"))) < 2:
+            time.sleep(0.02)
+        cluster.sync(cluster.workers[0].close, timeout=0.1)
+        assert "had no workers for 1 s" in log_of_failure(process)
+    overview = Path("reports/overview.html").read_text(encoding="utf-8")
+    assert "<a href" in overview and "had no workers" in overview
+
+
+SCHEDULER_WITHOUT_REPORTGEN = """
+import sys
+from distributed import LocalCluster
+sys.modules["reportgen"] = None
+with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50) as cluster:
+    print(cluster.scheduler_address, flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_a_scheduler_without_reportgen_is_named():
+    arguments = [sys.executable, "-c", SCHEDULER_WITHOUT_REPORTGEN]
+    with (
+        subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as scheduler,
+        start_batch("--scheduler", scheduler.stdout.readline().strip()) as process,
+    ):
+        assert "The Dask scheduler cannot import reportgen" in log_of_failure(process)
+
+
+def test_an_outcome_has_a_reason_for_the_log_and_one_for_mail(tmp_path):
+    (tmp_path / "results.json").write_text("mine")
+    outcome = run_task(Task(INPUTS / "clean.yaml", {"out": tmp_path, "formats": "json"}))
+    assert str(tmp_path / "results.json") in outcome.error
+    assert "results.json" in outcome.error_for_mail and str(tmp_path) not in outcome.error_for_mail

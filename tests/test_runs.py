@@ -5,6 +5,8 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,9 +14,11 @@ import matplotlib
 import pytest
 from conftest import COMMAND, TESTS, book, codes, command, one
 from pages import pdf_text
+from typer.testing import CliRunner
 
 import reportgen
-from reportgen.store.saved import runs_in
+from reportgen.cli import app
+from reportgen.store.saved import runs_in, sha256
 from reportgen.verify import verify
 
 SPEC = """
@@ -126,30 +130,43 @@ def test_a_run_killed_at_any_stage_leaves_the_earlier_ones_whole(stage):
 
 # Dies without any clean-up at the given write, rename or removal. A fork for each saves the imports.
 KILLED_WHILE_SAVING = """
-import os, sys, itertools, reportgen, reportgen.analysis
-from concurrent.futures import ThreadPoolExecutor
+import os, shutil, sys, itertools, reportgen, reportgen.analysis
 from pathlib import Path
-from reportgen.store.saved import runs_in
-options = dict(formats="xlsx", out=sys.argv[1] or None, parallel=False)
-first = reportgen.run("monthly.yaml", **options).result.to_json()
-for step in itertools.count():
+from reportgen.store.saved import SavedRun, runs_in
+out = sys.argv[1] or None
+folder = Path(out or "reports/monthly")
+def run():
+    return reportgen.run("monthly.yaml", formats="xlsx", out=out, parallel=False)
+def killed_at(step):
     if not os.fork():
         left = iter(range(step))
         def die(event, arguments):
-            if event in ("os.rename", "os.remove", "os.mkdir") or event == "open" and ".writing" in str(arguments[0]):
+            if event in ("os.rename", "os.remove", "os.mkdir") or event == "open" and arguments[1] == "w":
                 if next(left, None) is None:
                     os._exit(9)
         sys.addaudithook(die)
-        reportgen.run("monthly.yaml", **options)
+        run()
         os._exit(0)
     status = os.waitstatus_to_exitcode(os.wait()[1])
-    folder = Path(sys.argv[1] or "reports/monthly")
-    whole = [run for place in (folder / "earlier", folder) for run in runs_in(place) if not run.differing_files()]
-    assert first in [run.contents()["results.json"] for run in whole], step
-    assert sys.argv[1] or len(whole) == len(list(folder.glob("2*"))), step
     assert status in (0, 9), step
-    if status == 0:
-        sys.exit(step < 4)
+    return status == 9
+first = run().result.to_json()
+shutil.copytree(folder, ".start")
+for step in itertools.count():
+    shutil.rmtree(folder)
+    shutil.copytree(".start", folder)
+    # The second kill meets what the first has left.
+    for again in (False, True):
+        killed = killed_at(step)
+        runs = runs_in(folder)
+        assert [saved.differing_files() for saved in runs] == [{}] * len(runs), step
+        assert runs[0].contents()["results.json"] == first, step
+        if not (killed or again):
+            sys.exit(step < 4)
+    assert run().history.run.tolist() == list(range(1, len(runs) + 2)), step
+    copies = [SavedRun.open(path) for path in folder.glob("earlier/*" if out else "2*")]
+    assert [saved.differing_files() for saved in copies] == [{}] * (len(runs) + (not out)), step
+    assert not out or set(os.listdir(out)) == {"earlier", "manifest.json", "report.xlsx", "results.json"}, step
 """
 
 
@@ -158,6 +175,105 @@ for step in itertools.count():
 def test_a_run_killed_while_saving_leaves_the_earlier_one_whole(out):
     done = subprocess.run([sys.executable, "-c", KILLED_WHILE_SAVING, out], capture_output=True, text=True, timeout=200)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("whole", [0, 1, 2])
+def test_the_whole_copy_of_a_run_is_preferred(whole):
+    folder = run(out="out", formats="xlsx").folder
+    copies = [shutil.copytree(folder, f"copy{at}") for at in range(2)]
+    (folder / "earlier").mkdir()
+    copies = [folder, *(Path(copy).rename(folder / "earlier" / copy) for copy in copies)]
+    for copy in copies[:whole] + copies[whole + 1 :]:
+        (copy / "report.xlsx").unlink()
+    assert [saved.folder for saved in runs_in(folder)] == [copies[whole].resolve()]
+
+
+@pytest.mark.parametrize("blocked", ["report.html", "report.xlsx"])
+@pytest.mark.parametrize("formats", ["json", "html,xlsx"])
+def test_a_file_that_cannot_be_replaced_leaves_the_folder_as_it_was(blocked, formats):
+    path = run(out="out", formats="html,xlsx").folder / blocked
+    path.unlink()
+    path.mkdir()
+    (path / "mine.txt").write_text("mine")
+    before = contents("out"), set(Path("out").rglob("*"))
+    with pytest.raises(reportgen.ReportgenError, match=f"{blocked} cannot be changed") as raised:
+        run(out=Path("out").resolve(), formats=formats)
+    assert raised.value.for_mail.startswith(blocked)
+    assert (contents("out"), set(Path("out").rglob("*"))) == before
+
+
+def test_a_fault_after_some_files_have_moved_in_takes_them_out_again():
+    folder = run(out="out", formats="html").folder
+    (folder / "report.html").write_text("my edits")
+    (folder / "assets").write_text("not a folder")
+    before = contents("out"), set(folder.rglob("*"))
+    for write in (lambda: run(out="out", formats="html,qmd"), lambda: reportgen.render_run(folder, "html,qmd")):
+        with pytest.raises(reportgen.ReportgenError, match=r"assets.* cannot be changed"):
+            write()
+        assert (contents("out"), set(folder.rglob("*"))) == before
+
+
+# Each user has a group of their own, and both are in the folder's. The first run loads all that the others need.
+TWO_USERS = """
+import os, reportgen
+def run(out):
+    return reportgen.run("monthly.yaml", formats="qmd", out=out, parallel=False)
+run("warm"), run("warm")
+os.umask(0o022)
+os.mkdir("shared")
+os.chown("shared", 0, 60000)
+os.chmod("shared", 0o775)
+for user in (60001, 60002, 60001, 60002):
+    if not os.fork():
+        os.setgroups([60000]), os.setgid(user), os.setuid(user)
+        run("shared")
+        os._exit(0)
+    assert os.wait()[1] == 0, user
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() != 0, reason="needs root, to act as two users")
+def test_two_users_take_turns_in_a_shared_folder():
+    with tempfile.TemporaryDirectory() as name:
+        shutil.copytree(".", name, dirs_exist_ok=True)
+        Path(name).chmod(0o755)
+        done = subprocess.run([sys.executable, "-c", TWO_USERS], cwd=name, capture_output=True, text=True, timeout=200)
+        assert done.returncode == 0, done.stderr
+        assert [saved.differing_files() for saved in runs_in(Path(name, "shared"))] == [{}] * 4
+
+
+def peak_memory(action):
+    tracemalloc.start()
+    try:
+        action()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_history_holds_one_large_run_at_a_time():
+    def list_runs():
+        assert CliRunner().invoke(app, ["history", "monthly.yaml"]).exit_code == 0
+
+    folder = run().folder
+    list_runs()
+    results, manifest = (json.loads((folder / name).read_bytes()) for name in ("results.json", "manifest.json"))
+    large = json.dumps(results | {"segments": [{"level": f"level {at}", "n": at} for at in range(30_000)]}).encode()
+    manifest["files"]["results.json"] = sha256(large)
+    for at in range(6):
+        (copy := folder.with_name(f"large{at}")).mkdir()
+        (copy / "results.json").write_bytes(large)
+        (copy / "manifest.json").write_text(json.dumps(manifest | {"saved": f"2001-01-0{at + 1}"}))
+    one_run = peak_memory(lambda: reportgen.load(copy))
+    assert peak_memory(list_runs) < 1.5 * one_run
+    assert peak_memory(run) < 1.5 * one_run
+    assert run().history.run.tolist() == list(range(1, 10))
+
+
+def test_the_same_figures_in_another_file_are_a_stalled_feed():
+    run()
+    Path("feed/2026-02.csv").write_bytes(Path("feed/2026-01.csv").read_bytes() + b"\n")
+    assert one(run(), "findings", code="same_data")["status"] == "warn"
 
 
 def test_verify_names_what_differs():
@@ -178,8 +294,6 @@ def test_verify_names_what_differs():
 
 
 def test_verify_catches_an_edited_figure_even_with_a_mended_hash():
-    from reportgen.store.saved import sha256
-
     folder = run().folder
     results, manifest = (json.loads((folder / name).read_bytes()) for name in ("results.json", "manifest.json"))
     results["metrics"][0]["value"] += 0.001

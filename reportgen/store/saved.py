@@ -3,14 +3,16 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from reportgen.errors import InputError
 from reportgen.progress import log
 from reportgen.result import Result
+
+Kept = TypeVar("Kept")
 
 MANIFEST = "manifest.json"
 RESULTS = "results.json"
@@ -20,6 +22,12 @@ _STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d{6}Z")
 
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+def is_inside(name: str) -> bool:
+    """Whether a name that was read from a folder's records stays within that folder."""
+    path = PurePosixPath(name)
+    return not (path.is_absolute() or ".." in path.parts or "\\" in name)
 
 
 class Damaged(InputError):
@@ -35,16 +43,23 @@ class SavedRun:
     def open(cls, folder: Path) -> Self:
         try:
             manifest = json.loads((folder / MANIFEST).read_bytes())
-            names = [PurePosixPath(name) for name in manifest["files"].keys() | {RESULTS}]
+            names = manifest["files"].keys()
             _ = (
                 manifest["files"][RESULTS],
                 *(manifest[key].strip() for key in ("name", "title", "saved", "spec_folder")),
             )
+        except PermissionError:
+            raise Damaged(f"{folder} cannot be opened: this user may not read its {MANIFEST}.") from None
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             raise Damaged(f"{folder} is not a run, or is damaged: it has no readable {MANIFEST}.") from None
-        if any(name.is_absolute() or ".." in name.parts or "\\" in str(name) for name in names):
+        if not all(map(is_inside, names)):
             raise Damaged(f"{folder} is damaged: its {MANIFEST} names a file outside the folder.")
         return cls(folder, manifest)
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """The same in every copy of a run, and in the order of saving."""
+        return self.manifest["saved"], self.manifest["files"][RESULTS]
 
     @property
     def spec_folder(self) -> Path:
@@ -72,28 +87,39 @@ class SavedRun:
 
 
 def subfolders(folder: Path) -> list[Path]:
-    return [path for path in folder.glob("[!.]*") if path.is_dir()] if folder.is_dir() else []
+    try:
+        return [path for path in folder.glob("[!.]*") if path.is_dir()] if folder.is_dir() else []
+    except PermissionError:  # Another user's.
+        return []
+
+
+def _shortcomings(copy: SavedRun) -> tuple[bool, int, bool, Path]:
+    """Least in the copy that is most whole, and then in the one that is not archived."""
+    try:
+        differing = copy.differing_files()
+    except OSError:
+        differing = copy.manifest["files"]
+    return RESULTS in differing, len(differing), copy.folder.parent.name == EARLIER, copy.folder
 
 
 def runs_in(*folders: Path) -> list[SavedRun]:
-    """Each folder's own run, the ones that it replaced, and those in its subfolders; oldest first."""
-    runs: dict[tuple[str, str], SavedRun] = {}
+    """Each folder's own run, the ones that it replaced, and those in its subfolders; once each, oldest first."""
+    copies: dict[tuple[str, str], list[SavedRun]] = {}
     paths = (path for folder in folders for path in (folder, *subfolders(folder), *subfolders(folder / EARLIER)))
     for path in dict.fromkeys(path.resolve() for path in paths):
         try:
             run = SavedRun.open(path)
-            key = run.manifest["saved"], run.manifest["files"][RESULTS]
-            if key not in runs or not (runs[key].folder / RESULTS).exists():
-                runs[key] = run
+            copies.setdefault(run.identity, []).append(run)
         except Damaged as error:
             if _STAMP.match(path.name):
                 log.warning("%s It is skipped.", error)
-    return [runs[key] for key in sorted(runs)]
+    return [min(same, key=_shortcomings) if same[1:] else same[0] for _, same in sorted(copies.items())]
 
 
-def results_of(runs: Iterable[SavedRun]) -> Iterator[tuple[SavedRun, Result]]:
+def read_each(runs: Iterable[SavedRun], keep: Callable[[SavedRun, Result], Kept]) -> Iterator[Kept]:
+    """What `keep` takes from each run. A result can be large, so only one is in memory at a time."""
     for run in runs:
         try:
-            yield run, run.result()
+            yield keep(run, run.result())
         except InputError as error:
             log.warning("%s It is skipped.", error)
