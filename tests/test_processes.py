@@ -69,6 +69,7 @@ def test_a_fit_has_one_thread_and_the_caller_keeps_its_own(compute):
             seen.extend(limits())
             return super().fit(x, y)
 
+    compute(spec(), book())  # Some libraries set variables when they are imported.
     with threadpool_limits(3):
         before = dict(os.environ), list(sys.meta_path)
         compute(spec(models={"own": {"estimator": Watching()}}), book())
@@ -156,7 +157,7 @@ def stuck_in_quarto(arguments):
         ("run", signal.SIGTERM, 143),
         ("run", signal.SIGKILL, -9),
         ("render", signal.SIGKILL, -9),
-        ("batch", signal.SIGTERM, 143),
+        ("batch", signal.SIGINT, 130),
     ],
 )
 def test_a_stopped_command_ends_with_all_that_it_started(verb, stop, status, compute):

@@ -1,7 +1,7 @@
 """Render in a helper process, which loads the rendering libraries while this one computes the result."""
 
 from collections.abc import Mapping
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from importlib import import_module
 from typing import Any
 
@@ -28,6 +28,13 @@ def _living_helper() -> Worker:
 def _call(name: str, *arguments: Any) -> Any:
     """By name, so that only the process that renders imports the libraries."""
     return getattr(import_module("reportgen.render.outputs"), name)(*arguments)
+
+
+def _awaited(future: Future[Any]) -> Any:
+    """In short waits: once polars is imported, Ctrl-C does not end a wait that has no limit."""
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
 
 
 class Renderer:
@@ -68,14 +75,14 @@ class Renderer:
         documents = None
         if self._warming:
             log.info("Rendering")
-            self._warming.result()
+            _awaited(self._warming)
             documents = self._submit("make_documents", results, self.plan, self.overrides)
         if "xlsx" in self.plan.formats:
             from reportgen.render.workbook import write_workbook
 
             files["report.xlsx"] = write_workbook(result)
         if documents:
-            made, advice = documents.result()
+            made, advice = _awaited(documents)
             files |= made
             if advice:
                 log.warning(advice)
