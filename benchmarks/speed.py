@@ -27,7 +27,7 @@ print(time.perf_counter() - started)
 OUR_GAM = """
 import time
 from reportgen.data.prepare import prepare
-from reportgen.findings import Evidence
+from reportgen.core.findings import Evidence
 from reportgen.models.scoring import score_models
 from reportgen.spec.load import load_spec
 spec = load_spec("gam.yaml")

@@ -12,20 +12,20 @@ import pandas as pd
 
 from reportgen.checks.builtin import add_builtin_findings, add_cutoff_findings
 from reportgen.checks.declared import add_declared_checks, refuse_unknown_variables
+from reportgen.checks.history import Earlier, add_history, find_stalled_feed
 from reportgen.checks.recommendation import add_recommendation
 from reportgen.checks.wording import verdict, word_findings
+from reportgen.core.dataset import Dataset
+from reportgen.core.findings import Evidence
+from reportgen.core.result import Result, Row
+from reportgen.core.scores import Scores
 from reportgen.data.prepare import prepare
-from reportgen.dataset import Dataset
 from reportgen.errors import InputError
 from reportgen.evaluate.evaluation import evaluate
-from reportgen.findings import Evidence
-from reportgen.history import Earlier, add_history, find_stalled_feed
-from reportgen.models.scoring import check_parameters, keeps_gaps, probe_designs, score_models
-from reportgen.progress import log
-from reportgen.result import Result, Row
-from reportgen.scores import Scores
+from reportgen.models.scoring import check_parameters, keeps_gaps, probe_matrices, score_models
 from reportgen.spec.load import SpecFile
-from reportgen.threads import limited_threads
+from reportgen.support.progress import log
+from reportgen.support.threads import limited_threads
 
 LIBRARIES = (
     "reportgen",
@@ -92,7 +92,7 @@ def inspect(spec_file: SpecFile) -> tuple[list[Row], list[Row]]:
     evidence = Evidence()
     with spec_file.origin.locating():
         dataset, outcome = _prepared(spec_file, None, evidence)
-        probe_designs(spec_file.spec, dataset, evidence)
+        probe_matrices(spec_file.spec, dataset, evidence)
     findings = _worded(evidence, outcome, {})
     if sum(row["code"] == "not_fitted" for row in findings) == len(spec_file.spec.models):
         raise _no_model(findings)

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
-from reportgen import progress
 from reportgen.errors import InputError, ReportgenError
+from reportgen.support import progress
 
 app = typer.Typer(
     help="Validation reports for binary classifiers, from a short spec.",
@@ -42,7 +42,7 @@ def _run_and_show(spec: Path, **options: Any) -> int:
 
     with progress.shown():
         finished = pipeline.run(spec, **options)
-    from reportgen import terminal
+    from reportgen.commands import terminal
 
     terminal.print_result(finished.result)
     main_file = next(filter(Path.exists, (finished.folder / name for name in ("report.html", "report.pdf"))), None)
@@ -60,7 +60,7 @@ def _create(path: Path, data: bytes) -> None:
 
 
 def _write_index(kind: str, rows: list[dict[str, Any]], page: Path) -> None:
-    from reportgen import terminal
+    from reportgen.commands import terminal
     from reportgen.render.index import MARK, index_page
     from reportgen.store.writing import replace_file
 
@@ -89,7 +89,7 @@ def run(
 @app.command()
 def demo(folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("reportgen-demo")) -> None:
     """Run the Boston mortgage example, and say where its spec and report are."""
-    from reportgen.resources import examples_folder
+    from reportgen.support.resources import examples_folder
 
     for name in ("hmda.yaml", "data/hmda.csv"):
         if not (folder / name).exists():
@@ -108,8 +108,8 @@ def init(
     overrides: Overrides = None,
 ) -> None:
     """Write a first spec for a data file. --set takes the reading keys, such as data.sheet."""
+    from reportgen.commands.init import first_spec
     from reportgen.spec.load import load_spec
-    from reportgen.starter import first_spec
 
     out = out or Path(f"{data.name.split('.')[0]}.yaml")
     given = {"path": str(data), "target": target, "positive": positive if positive[1:] else positive[0]}
@@ -121,7 +121,8 @@ def init(
 @app.command()
 def check(spec: SpecArgument, overrides: Overrides = None) -> None:
     """Check a spec and its data, without fitting."""
-    from reportgen import pipeline, terminal
+    from reportgen import pipeline
+    from reportgen.commands import terminal
 
     splits, findings = pipeline.check(spec, overrides or [])
     rows = ([row["split"], *(f"{row[name]:,}" for name in ("n", "events", "dropped"))] for row in splits)
@@ -160,7 +161,7 @@ def verify_run(
     spec_folder: Annotated[Path | None, typer.Option(help="Where the spec's paths start, if it has moved.")] = None,
 ) -> None:
     """Check a run's hashes, recompute its results, and name whatever differs."""
-    from reportgen.verify import verify
+    from reportgen.commands.verify import verify
 
     with progress.shown():
         found = verify(folder, spec_folder)
@@ -178,7 +179,7 @@ def history(
 ) -> None:
     """List earlier runs, and write an index page."""
     from reportgen import pipeline
-    from reportgen.history import headline_row
+    from reportgen.checks.history import headline_row
     from reportgen.spec.load import load_spec
     from reportgen.store.saved import read_each, runs_in, subfolders
 
@@ -205,7 +206,7 @@ def batch(
     send: Send = False,
 ) -> None:
     """Run many specs, and write an overview page."""
-    from reportgen.batch import run_batch, worst_exit_code
+    from reportgen.commands.batch import run_batch, worst_exit_code
 
     with progress.shown():
         outcomes = run_batch(
@@ -219,7 +220,7 @@ def batch(
 @app.command()
 def criteria() -> None:
     """List the cutoff criteria."""
-    from reportgen import terminal
+    from reportgen.commands import terminal
     from reportgen.stats.criteria import criteria_table
 
     terminal.print_table(["Name", "The cutoff with", "Parameters"], criteria_table())
@@ -236,7 +237,7 @@ def schema() -> None:
 @templates_app.command()
 def export(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Copy the templates to a folder, to edit them. Files that are there already are kept."""
-    from reportgen.resources import packaged_templates
+    from reportgen.support.resources import packaged_templates
 
     new = {name: text for name, text in packaged_templates().items() if not (folder / name).exists()}
     for name, text in new.items():

@@ -8,18 +8,18 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
+from reportgen.checks.history import RUNS_IN_TREND, Earlier, EarlierRun
+from reportgen.core.result import TABLES, Result, Row
 from reportgen.errors import DeliveryError, InputError, ReportgenError, SpecError, mailable_reason, suggest
-from reportgen.history import RUNS_IN_TREND, Earlier, EarlierRun
-from reportgen.progress import log
 from reportgen.render.plan import Plan
 from reportgen.render.renderer import Renderer
 from reportgen.render.style import load_style, overriding_templates
-from reportgen.result import TABLES, Result, Row
 from reportgen.spec.load import SpecFile, SpecSource, load_spec, salvage_email
 from reportgen.spec.output import FORMATS, Engine, ReportSpec
 from reportgen.store.saved import RESULTS, SavedRun, read_each, runs_in
 from reportgen.store.writing import add_files, refuse_foreign_files, save_run
-from reportgen.threads import NO_FORK, ONE_AT_A_TIME
+from reportgen.support.progress import log
+from reportgen.support.threads import NO_FORK, ONE_AT_A_TIME
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -159,7 +159,7 @@ def run(
 
 
 def report_failure(spec: SpecSource, overrides: Sequence[str], reason: str) -> None:
-    from reportgen.delivery import mail_failure
+    from reportgen.delivery.sending import mail_failure
 
     if salvaged := salvage_email(spec, overrides):
         mail_failure(*salvaged, reason)
@@ -198,6 +198,6 @@ def render_run(
 
 def send_run(folder: Folder, *, dry_run: bool = False) -> None:
     """Mail a saved run to the recipients in its spec. Raises DeliveryError unless all of them get it."""
-    from reportgen.delivery import mail_run
+    from reportgen.delivery.sending import mail_run
 
     mail_run(SavedRun.open(Path(folder)), dry_run)

@@ -9,7 +9,7 @@ from conftest import COMMAND, INPUTS
 from distributed import LocalCluster
 
 import reportgen
-from reportgen.batch import Task, run_task
+from reportgen.commands.batch import Task, run_task
 
 NAMES = ["clean", "misspelt_key", "failed_check", "separation", "leak", "power"]
 

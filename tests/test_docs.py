@@ -13,8 +13,8 @@ from conftest import ROOT
 from pages import prose
 from pydantic import BaseModel
 
+from reportgen.core.result import METRICS, TABLES
 from reportgen.render.document import Composer, Draft
-from reportgen.result import METRICS, TABLES
 from reportgen.spec import checks, cutoffs, data, models, output, schema
 from reportgen.spec.yaml_tree import parse_yaml
 from reportgen.stats.criteria import criteria_table

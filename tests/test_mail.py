@@ -25,7 +25,7 @@ from pages import prose
 from pypdf import PdfReader
 
 import reportgen
-from reportgen import mail
+from reportgen.delivery import message as mail
 from reportgen.errors import DeliveryError, InputError, ReportgenError, SpecError, mailable_reason
 from reportgen.spec.load import load_spec
 from reportgen.spec.output import EmailSpec

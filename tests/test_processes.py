@@ -16,8 +16,8 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import reportgen
-from reportgen.threads import ROWS_FOR_THREADS, limited_threads, on_threads
-from reportgen.worker import Worker
+from reportgen.support.threads import ROWS_FOR_THREADS, limited_threads, on_threads
+from reportgen.support.worker import Worker
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals, forks and affinity")
 
@@ -85,7 +85,7 @@ def test_the_limit_holds_on_the_threads_that_share_work():
 # OpenMP keeps the threads that it has started, so they can be counted afterwards.
 THREADS_STARTED_BY_A_FIT = """
 import contextlib, numpy, psutil, pandas, sklearn
-from reportgen.threads import limited_threads
+from reportgen.support.threads import limited_threads
 x = numpy.random.default_rng(0).normal(size=(3000, 4))
 for context in (limited_threads, contextlib.nullcontext):
     with context():
@@ -109,10 +109,10 @@ def test_a_booster_loaded_meanwhile_is_limited_and_then_let_go(learner, argument
 
 
 ON_ONE_CORE = """
-import os, sys, psutil, reportgen, reportgen.threads
+import os, sys, psutil, reportgen, reportgen.support.threads
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 reportgen.run(sys.argv[1], formats="html")
-print(len(psutil.Process().children()), reportgen.threads.cores())
+print(len(psutil.Process().children()), reportgen.support.threads.cores())
 """
 
 
@@ -240,7 +240,7 @@ def test_a_child_forked_during_a_run_can_run(moment):
 
 OUTLIVED_BY_A_FORK = """
 import os, time, psutil
-from reportgen.worker import Worker
+from reportgen.support.worker import Worker
 worker = Worker()
 helper = psutil.Process(worker.submit(os.getpid).result())
 if os.fork():

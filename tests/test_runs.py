@@ -18,8 +18,8 @@ from typer.testing import CliRunner
 
 import reportgen
 from reportgen.cli import app
+from reportgen.commands.verify import verify
 from reportgen.store.saved import runs_in, sha256
-from reportgen.verify import verify
 
 SPEC = """
 data: {train: train.csv, test: feed/*.csv, target: bad, positive: yes}

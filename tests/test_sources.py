@@ -15,13 +15,13 @@ import pytest
 from conftest import CLEAN, CLEAN_DEVIANCE, INPUTS, spec
 from pyarrow import parquet
 
-from reportgen.data.cells import Cells
-from reportgen.data.dates import as_dates
-from reportgen.data.sources import read_sources
-from reportgen.data.typed import as_pandas
+from reportgen.commands.verify import verify
+from reportgen.data.readers.sources import read_sources
+from reportgen.data.readers.typed import as_pandas
+from reportgen.data.typing.cells import Cells
+from reportgen.data.typing.dates import as_dates
 from reportgen.errors import InputError
 from reportgen.spec.data import DataSpec
-from reportgen.verify import verify
 
 FRAME = pd.read_csv(INPUTS / "clean.csv")
 
@@ -186,7 +186,9 @@ def test_a_writer_that_pauses():
 
 def test_an_upload_that_stops_within_a_line(monkeypatch):
     Path("t.csv").write_text("bad,x\nyes,1\nno,2")
-    monkeypatch.setattr("reportgen.data.steady.time.sleep", lambda _: Path("t.csv").write_text("bad,x\nyes,1\nno,25\n"))
+    monkeypatch.setattr(
+        "time.sleep", lambda _: Path("t.csv").write_text("bad,x\nyes,1\nno,25\n")
+    )
     assert "still being written" in str(refused("t.csv"))
 
 

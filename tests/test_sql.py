@@ -9,7 +9,7 @@ import pytest
 import sqlalchemy
 from conftest import CLEAN_DEVIANCE, INPUTS, spec
 
-from reportgen.data.sql import read_query
+from reportgen.data.readers.sql import read_query
 from reportgen.errors import ReportgenError, SpecError
 from reportgen.spec.data import DataSpec
 

@@ -10,11 +10,11 @@ from sklearn import metrics
 from statsmodels.api import GLM, families
 from statsmodels.stats import multitest, proportion
 
-from reportgen import formats
+from reportgen.core.scores import Scale
 from reportgen.evaluate.printing import printed
-from reportgen.scores import Scale
 from reportgen.stats import calibration, discrimination, intervals, stability
 from reportgen.stats.tally import Tally, merge_rounding_noise
+from reportgen.support import formats
 
 seeds = pytest.mark.parametrize("seed", range(5))
 

@@ -16,10 +16,10 @@ import xlsxwriter
 from conftest import CLEAN, CLEAN_DEVIANCE, INPUTS, needs, one, spec
 
 from reportgen import InputError
-from reportgen.data import packing
-from reportgen.data.sources import read_sources
-from reportgen.encoding import BLOCK
+from reportgen.data.readers import packing
+from reportgen.data.readers.sources import read_sources
 from reportgen.spec.data import DataSpec
+from reportgen.support.encoding import BLOCK
 
 FRAME = pd.read_csv(INPUTS / "clean.csv")
 NAMES, ROWS = list(FRAME), FRAME.to_numpy().tolist()

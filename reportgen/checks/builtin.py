@@ -2,8 +2,8 @@
 
 import math
 
-from reportgen.findings import Evidence
-from reportgen.result import Row, Tables
+from reportgen.core.findings import Evidence
+from reportgen.core.result import Row, Tables
 from reportgen.spec.models import KINDS
 from reportgen.stats import ALPHA
 from reportgen.stats.discrimination import drop_p

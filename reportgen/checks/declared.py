@@ -1,14 +1,14 @@
 """The checks that a spec declares."""
 
-from reportgen import labels
-from reportgen.dataset import POOLED_LEVEL, Dataset
+from reportgen.core.dataset import POOLED_LEVEL, Dataset
+from reportgen.core.findings import Evidence, Status
+from reportgen.core.result import TABLES, Row, Tables
 from reportgen.errors import SpecError, suggest
-from reportgen.findings import Evidence, Status
-from reportgen.result import TABLES, Row, Tables
 from reportgen.spec.checks import CheckSpec
 from reportgen.spec.fields import SPLITS
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import term_name
+from reportgen.support import labels
 
 _SEVERITY: tuple[Status, ...] = ("pass", "warn", "not_evaluated", "fail")
 # A name that no split has is a mistake in the spec. One of these may just be absent from the split checked.

@@ -8,8 +8,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from reportgen.findings import Evidence
-from reportgen.result import Tables
+from reportgen.core.findings import Evidence
+from reportgen.core.result import Tables
 from reportgen.spec.models import KINDS
 from reportgen.stats import ALPHA
 

@@ -8,11 +8,11 @@ from typing import Any
 from jinja2 import StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
 
-from reportgen import formats
+from reportgen.core.findings import Finding
+from reportgen.core.result import VERDICTS, Row, effective_status, plain
 from reportgen.errors import InputError
-from reportgen.findings import Finding
-from reportgen.resources import template_data
-from reportgen.result import VERDICTS, Row, gravity, plain
+from reportgen.support import formats
+from reportgen.support.resources import template_data
 
 _ORDER = ("fail", "warn", "not_evaluated", "note", "pass")
 
@@ -38,8 +38,8 @@ def word_findings(findings: Iterable[Finding], overrides: Mapping[str, str], abo
         parts = {part: worded(entry[part], context) for part in ("title", "seen", "why", "action")}
         message = " ".join(filter(None, (parts["seen"], parts["why"], parts["action"])))
         rows.append(keys | {"message": message, "criterion": finding.facts.get("criterion")} | parts)
-    return sorted(rows, key=lambda row: (_ORDER.index(gravity(row)), list(texts).index(row["code"])))
+    return sorted(rows, key=lambda row: (_ORDER.index(effective_status(row)), list(texts).index(row["code"])))
 
 
 def verdict(findings: Iterable[Row]) -> str:
-    return max({"pass", *map(gravity, findings)} & set(VERDICTS), key=VERDICTS.index)
+    return max({"pass", *map(effective_status, findings)} & set(VERDICTS), key=VERDICTS.index)

@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from reportgen.data.table import Table
-from reportgen.findings import Evidence
-from reportgen.result import Row
+from reportgen.core.findings import Evidence
+from reportgen.core.result import Row
+from reportgen.data.typing.table import SourceTable
 from reportgen.spec.fields import SPLITS
 from reportgen.stats import Bools, Ints
 
@@ -17,7 +17,7 @@ WARN_ABOVE_SHARE = 0.05
 class Ledger:
     """A row is counted once, under the first reason that it meets."""
 
-    def __init__(self, table: Table, split: Ints, evidence: Evidence) -> None:
+    def __init__(self, table: SourceTable, split: Ints, evidence: Evidence) -> None:
         self.table, self.split, self.evidence = table, split, evidence
         self.read = ~table.blank()
         self.kept = self.read.copy()

@@ -9,29 +9,29 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from reportgen.core.dataset import Category, Column, Dataset, is_missing
+from reportgen.core.findings import Evidence
 from reportgen.data import splitting
 from reportgen.data.dropping import Ledger
-from reportgen.data.needs import Needs, columns_in
+from reportgen.data.readers.sources import read_sources
+from reportgen.data.readers.typed import as_pandas
 from reportgen.data.screening import check_level_count, is_identifier, names_single_rows, screen
-from reportgen.data.sources import read_sources
-from reportgen.data.table import Table
-from reportgen.data.typed import as_pandas
-from reportgen.dataset import Category, Column, Dataset, is_missing
+from reportgen.data.typing.table import SourceTable
+from reportgen.data.wanted import WantedColumns, columns_in
 from reportgen.errors import InputError, SpecError
-from reportgen.findings import Evidence
-from reportgen.formats import listing
 from reportgen.spec.fields import SPLITS
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import Term
 from reportgen.stats import Bools, Ints
+from reportgen.support.formats import listing
 
 
 @dataclass
 class Typed:
     """Every row of every source, typed."""
 
-    needs: Needs
-    table: Table
+    needs: WantedColumns
+    table: SourceTable
     outcome: Bools
     outcome_labels: dict[str, object]
     columns: dict[str, Column]
@@ -40,9 +40,9 @@ class Typed:
 
 
 def read_typed(spec: Spec, folder: Path, frame: pd.DataFrame | None = None) -> Typed:
-    needs = Needs(spec)
+    needs = WantedColumns(spec)
     sources = read_sources(spec.data, folder, frame, needs.select)
-    table = Table(sources, spec.data, needs.target)
+    table = SourceTable(sources, spec.data, needs.target)
     outcome, positive, negative = table.outcome()
     scores, grades = needs.of_models("column"), needs.of_models("grade")
     used = {*needs.modelled, *scores, *grades, *needs.watched}

@@ -5,14 +5,14 @@ from collections.abc import Collection
 
 import numpy as np
 
+from reportgen.core.dataset import FEWEST_NAMED, MAX_LEVELS, Category, Column, Dataset
+from reportgen.core.findings import Evidence, Status
 from reportgen.data.special_codes import special_codes
-from reportgen.dataset import FEWEST_NAMED, MAX_LEVELS, Category, Column, Dataset
 from reportgen.errors import InputError
-from reportgen.findings import Evidence, Status
 from reportgen.stats import Bools, Ints, ratio
 from reportgen.stats.discrimination import auc
 from reportgen.stats.tally import Tally
-from reportgen.threads import on_threads
+from reportgen.support.threads import on_threads
 
 LEAKING_AUC = 0.95
 # With more categories than this, a column may name the people or accounts that its rows belong to.

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from reportgen import labels
-from reportgen.data.table import Table
-from reportgen.dataset import Category
+from reportgen.core.dataset import Category
+from reportgen.data.typing.table import SourceTable
 from reportgen.spec.data import SplitSpec
 from reportgen.spec.fields import SPLITS
 from reportgen.stats import Bools, Ints
+from reportgen.support import labels
 
 _NAMES = {"train": 0, "training": 0, "validation": 1, "valid": 1, "val": 1, "test": 2, "testing": 2}
 
@@ -16,11 +16,11 @@ def names_splits(column: Category) -> bool:
     return all(labels.key(level) in _NAMES for level in column.levels)
 
 
-def by_source(table: Table) -> Ints:
+def by_source(table: SourceTable) -> Ints:
     return np.repeat([_NAMES[source.role] for source in table.sources], np.diff(table.starts))
 
 
-def by_column(table: Table, name: str) -> Ints:
+def by_column(table: SourceTable, name: str) -> Ints:
     column = table.labels(name)
     codes = [_NAMES.get(labels.key(level), -1) for level in column.levels]
     unknown = [index for index, code in enumerate(codes) if code < 0]

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from reportgen.dataset import as_category
+from reportgen.core.dataset import as_category
+from reportgen.core.findings import Evidence
+from reportgen.core.result import Row
 from reportgen.evaluate.groups import rows_by_level
 from reportgen.evaluate.model_view import ModelView
 from reportgen.evaluate.ranking import add_metric
-from reportgen.findings import Evidence
-from reportgen.result import Row
 from reportgen.stats import calibration
 from reportgen.stats.intervals import Estimate, binomial_p, holm, jeffreys_p, wilson
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from reportgen.core.findings import Evidence
 from reportgen.evaluate.cutoffs import Cutoff
 from reportgen.evaluate.model_view import ModelView
 from reportgen.evaluate.printing import Printed, printed
-from reportgen.findings import Evidence
 from reportgen.stats import Floats
 from reportgen.stats.calibration import net_benefit
 from reportgen.stats.selection import values_at

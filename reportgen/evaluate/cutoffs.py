@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.core.findings import Evidence
+from reportgen.core.scores import Scale
 from reportgen.evaluate.model_view import ModelView
 from reportgen.evaluate.printing import Printed, printed
 from reportgen.evaluate.rates import confusion_row, event_weight
-from reportgen.findings import Evidence
-from reportgen.scores import Scale
 from reportgen.spec.cutoffs import CutoffRequest
 from reportgen.stats import bootstrap
 from reportgen.stats.calibration import net_benefit

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 
-from reportgen.dataset import Dataset
+from reportgen.core.dataset import Dataset
+from reportgen.core.findings import Evidence
+from reportgen.core.scores import Scale, Scores
 from reportgen.evaluate.calibration import add_calibration, add_grades
 from reportgen.evaluate.curves import add_curves
 from reportgen.evaluate.cutoffs import add_cutoffs
@@ -11,10 +13,8 @@ from reportgen.evaluate.periods import add_periods, periods_of
 from reportgen.evaluate.ranking import add_comparisons, add_ranking
 from reportgen.evaluate.segments import add_segments, segments_of
 from reportgen.evaluate.stability import add_stability
-from reportgen.findings import Evidence
-from reportgen.scores import Scale, Scores
 from reportgen.spec.schema import Spec
-from reportgen.threads import on_threads
+from reportgen.support.threads import on_threads
 
 
 def evaluate(spec: Spec, dataset: Dataset, scores: Mapping[str, Scores], evidence: Evidence) -> None:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.dataset import FEWEST_NAMED, POOLED_LEVEL, Category
-from reportgen.formats import distinct_numbers
+from reportgen.core.dataset import FEWEST_NAMED, POOLED_LEVEL, Category
 from reportgen.stats import Floats, Ints
+from reportgen.support.formats import distinct_numbers
 
 
 def rows_by_level(column: Category, rows: Ints) -> Iterator[tuple[str, Ints]]:

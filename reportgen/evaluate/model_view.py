@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.dataset import Dataset
-from reportgen.scores import Scale, Scores
+from reportgen.core.dataset import Dataset
+from reportgen.core.scores import Scale, Scores
 from reportgen.spec.models import ModelSpec
 from reportgen.spec.schema import Spec
 from reportgen.stats import Ints

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from reportgen.dataset import MAX_LEVELS, Category, Dataset
+from reportgen.core.dataset import MAX_LEVELS, Category, Dataset
+from reportgen.core.findings import Evidence
 from reportgen.errors import SpecError
 from reportgen.evaluate.groups import rows_by_level
 from reportgen.evaluate.model_view import ModelView
-from reportgen.findings import Evidence
 from reportgen.stats.calibration import observed_over_expected
 from reportgen.stats.discrimination import auc, auc_error, auc_interval
 from reportgen.stats.intervals import wilson

@@ -3,7 +3,7 @@
 from decimal import ROUND_FLOOR, Context, Decimal
 from typing import NamedTuple
 
-from reportgen.scores import Scale
+from reportgen.core.scores import Scale
 
 MOST_PROBABILITY_DIGITS = 10
 LOG_ODDS_LIMIT = 14

@@ -6,13 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
-from reportgen.dataset import Dataset
+from reportgen.core.dataset import Dataset
+from reportgen.core.findings import Evidence
 from reportgen.evaluate.model_view import ModelView
-from reportgen.findings import Evidence
 from reportgen.stats import Bools, Floats, Ints, discrimination
 from reportgen.stats.intervals import Estimate, holm
 from reportgen.stats.tally import Tally
-from reportgen.threads import on_threads
+from reportgen.support.threads import on_threads
 
 ROC_POINTS = 160
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from reportgen.dataset import FEWEST_NAMED, POOLED_LEVEL, Category, Dataset
+from reportgen.core.dataset import FEWEST_NAMED, POOLED_LEVEL, Category, Dataset
+from reportgen.core.findings import Evidence
+from reportgen.core.result import Row
 from reportgen.evaluate.cutoffs import Cutoff
 from reportgen.evaluate.groups import band_names, pooled, rows_by_level
 from reportgen.evaluate.model_view import ModelView
 from reportgen.evaluate.rates import confusion_row, event_weight
-from reportgen.findings import Evidence
-from reportgen.result import Row
 from reportgen.stats import Ints
 from reportgen.stats.calibration import observed_over_expected
 from reportgen.stats.discrimination import auc_estimate

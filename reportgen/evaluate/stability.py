@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.dataset import FEWEST_NAMED, MISSING_LEVEL, POOLED_LEVEL, Category, Column, Dataset
+from reportgen.core.dataset import FEWEST_NAMED, MISSING_LEVEL, POOLED_LEVEL, Category, Column, Dataset
+from reportgen.core.findings import Evidence
 from reportgen.evaluate.groups import band_names
-from reportgen.findings import Evidence
-from reportgen.formats import distinct_numbers
 from reportgen.stats import Floats, Ints
 from reportgen.stats.stability import (
     MAX_VALUES_WITH_OWN_BIN,
@@ -18,6 +17,7 @@ from reportgen.stats.stability import (
     quantile_edges,
     with_own_bins,
 )
+from reportgen.support.formats import distinct_numbers
 
 
 def _number_bins(

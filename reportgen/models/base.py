@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.dataset import Dataset
-from reportgen.findings import Evidence
-from reportgen.progress import log
-from reportgen.scores import Scale
+from reportgen.core.dataset import Dataset
+from reportgen.core.findings import Evidence
+from reportgen.core.scores import Scale
 from reportgen.spec.models import ModelSpec
 from reportgen.spec.schema import Spec
 from reportgen.stats import Bools, Floats, Ints
-from reportgen.threads import on_threads
+from reportgen.support.progress import log
+from reportgen.support.threads import on_threads
 
 SCORING_BLOCK = 20_000
 
@@ -43,8 +43,8 @@ class Job:
     dataset: Dataset
     rows: Ints
     weights: Floats | None = None
-    designs: dict[Any, Any] = field(default_factory=dict)
-    """The latest design on these rows, which the next model may share."""
+    matrices: dict[Any, Any] = field(default_factory=dict)
+    """The latest matrix on these rows, which the next model may share."""
     out_of_fold: dict[str, Floats] = field(default_factory=dict)
     """By model, so that a stack does not compute its members' again."""
 

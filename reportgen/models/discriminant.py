@@ -10,18 +10,18 @@ import numpy as np
 from sklearn.covariance import EmpiricalCovariance
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 
-from reportgen.findings import Evidence
+from reportgen.core.findings import Evidence
+from reportgen.core.scores import Scale
 from reportgen.models.base import Fitted, Job, NotFitted, in_blocks
-from reportgen.models.design import INDEPENDENT, Design, design_for, independent_columns
 from reportgen.models.linear import linear_model
-from reportgen.scores import Scale
+from reportgen.models.matrix import INDEPENDENT, ModelMatrix, independent_columns, matrix_for
 from reportgen.stats import Floats
 from reportgen.stats.logistic import weighted_gram
 
 
-def _moments(design: Design, job: Job) -> tuple[Floats, Floats, Floats]:
+def _moments(matrix: ModelMatrix, job: Job) -> tuple[Floats, Floats, Floats]:
     """The rows, mean and scatter of the non-events and of the events."""
-    x, classes = design.x[:, 1:], np.array([~job.outcome, job.outcome], dtype=float)
+    x, classes = matrix.x[:, 1:], np.array([~job.outcome, job.outcome], dtype=float)
     rows = classes.sum(axis=1)
     means = classes @ x / rows[:, None]
     return (
@@ -31,14 +31,14 @@ def _moments(design: Design, job: Job) -> tuple[Floats, Floats, Floats]:
     )
 
 
-def _stand_ins(design: Design, mean: Floats, covariance: Floats, case: str) -> Floats:
+def _stand_ins(matrix: ModelMatrix, mean: Floats, covariance: Floats, case: str) -> Floats:
     kept = independent_columns(covariance, np.ones(len(mean), dtype=bool))
     if not kept.all():
-        design.refuse_extremes()
+        matrix.refuse_extremes()
         column = int(np.argmin(kept))
-        label, constant = design.labels[column + 1], covariance[column, column] <= INDEPENDENT
+        label, constant = matrix.labels[column + 1], covariance[column, column] <= INDEPENDENT
         raise NotFitted(
-            case, label["variable"], constant=constant, **design.named_levels([np.flatnonzero(design.kept)[column]])
+            case, label["variable"], constant=constant, **matrix.named_levels([np.flatnonzero(matrix.kept)[column]])
         )
     spread = np.sqrt(len(mean)) * np.linalg.cholesky(covariance).T
     return mean + np.vstack([spread, -spread])
@@ -51,40 +51,40 @@ def _fit(model: Any, job: Job, rows: Floats, classes: list[Floats]) -> Any:
     return model.fit(np.vstack(classes), np.repeat([0, 1], len(classes[0])))
 
 
-def _describe(evidence: Evidence, design: Design, means: Floats, beta: Floats | None) -> None:
-    design.report_dropped(evidence)
+def _describe(evidence: Evidence, matrix: ModelMatrix, means: Floats, beta: Floats | None) -> None:
+    matrix.report_dropped(evidence)
     others, events = (
-        np.append(np.nan, mean * design.scale[design.kept] + design.centre[design.kept]) for mean in means
+        np.append(np.nan, mean * matrix.scale[matrix.kept] + matrix.centre[matrix.kept]) for mean in means
     )
-    coefficients = [None] * len(others) if beta is None else design.to_original_units @ beta
-    for label, other, event, coefficient in zip(design.labels, others, events, coefficients, strict=True):
+    coefficients = [None] * len(others) if beta is None else matrix.to_original_units @ beta
+    for label, other, event, coefficient in zip(matrix.labels, others, events, coefficients, strict=True):
         if beta is not None or not np.isnan(event):
             evidence.tables.add("class_means", **label, events=event, others=other, coefficient=coefficient)
 
 
 def fit_lda(job: Job) -> Fitted:
-    design = design_for(job)
-    rows, means, scatters = _moments(design, job)
+    matrix = matrix_for(job)
+    rows, means, scatters = _moments(matrix, job)
     pooled = scatters.sum(axis=0) / (rows.sum() - 2)
-    classes = [_stand_ins(design, mean, pooled, "singular_pooled") for mean in means]
+    classes = [_stand_ins(matrix, mean, pooled, "singular_pooled") for mean in means]
     lda = _fit(LinearDiscriminantAnalysis(solver="lsqr"), job, rows, classes)
     beta = np.append(lda.intercept_, lda.coef_)
-    return linear_model(design, beta, lambda evidence: _describe(evidence, design, means, beta), len(beta))
+    return linear_model(matrix, beta, lambda evidence: _describe(evidence, matrix, means, beta), len(beta))
 
 
 def fit_qda(job: Job) -> Fitted:
-    design = design_for(job)
-    rows, means, scatters = _moments(design, job)
+    matrix = matrix_for(job)
+    rows, means, scatters = _moments(matrix, job)
     width = means.shape[1]
     if rows.min() <= width:
         raise NotFitted("small_class", rows=int(rows.min()), columns=width)
     covariances = scatters / (rows - 1)[:, None, None]
-    classes = [_stand_ins(design, mean, own, "singular_class") for mean, own in zip(means, covariances, strict=True)]
+    classes = [_stand_ins(matrix, mean, own, "singular_class") for mean, own in zip(means, covariances, strict=True)]
     qda = _fit(QuadraticDiscriminantAnalysis(solver="eigen", tol=0), job, rows, classes)
     return Fitted(
-        in_blocks(lambda some: qda.decision_function(design.transform(some)[:, 1:])),
+        in_blocks(lambda some: qda.decision_function(matrix.transform(some)[:, 1:])),
         Scale.LOG_ODDS,
-        lambda evidence: _describe(evidence, design, means, None),
+        lambda evidence: _describe(evidence, matrix, means, None),
         parameters=1 + width + width * (width + 1) // 2,
-        terms=[block.name for block, _ in design.spans],
+        terms=[block.name for block, _ in matrix.spans],
     )

@@ -5,24 +5,24 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from reportgen import labels
-from reportgen.dataset import Category, is_missing
+from reportgen.core.dataset import Category, is_missing
+from reportgen.core.findings import Evidence
+from reportgen.core.scores import Scale
 from reportgen.errors import SpecError
-from reportgen.findings import Evidence
 from reportgen.models.base import Fitted, Job, NotFitted, Replaced, in_blocks
-from reportgen.models.design import design_for
 from reportgen.models.features import Features, encodes_text, table_of
 from reportgen.models.importance import add_importance
-from reportgen.models.learners import blaming_the_learner, train
-from reportgen.scores import Scale
+from reportgen.models.learners import learner_faults, train
+from reportgen.models.matrix import matrix_for
 from reportgen.spec.terms import columns_of
 from reportgen.stats import Floats, Ints
+from reportgen.support import labels
 
 GAPS_TRIED = 20
 
 
 def _margins(estimator: Any, features: Any, event: int) -> Floats:
-    with blaming_the_learner():
+    with learner_faults():
         if hasattr(estimator, "predict_proba"):
             return np.asarray(estimator.predict_proba(features), dtype=float)[:, event]
         return estimator.decision_function(features) * (1.0 if event else -1.0)
@@ -50,8 +50,8 @@ def _features(job: Job) -> tuple[list[str], Features]:
     numeric = not any(isinstance(job.dataset.columns[name], Category) for name in names)
     if plain and (numeric or encodes_text(job.model.estimator)):
         return names, table_of(job, names, fill_gaps=True)
-    design = design_for(job, needs_full_rank=False)
-    return [block.name for block, _ in design.spans], lambda rows, replaced: design.transform(rows, replaced)[:, 1:]
+    matrix = matrix_for(job, needs_full_rank=False)
+    return [block.name for block, _ in matrix.spans], lambda rows, replaced: matrix.transform(rows, replaced)[:, 1:]
 
 
 def _event_position(classes: Any, job: Job) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.dataset import Category, Column
+from reportgen.core.dataset import Category, Column
 from reportgen.models.base import NotFitted
 from reportgen.spec.formula import Node
 from reportgen.stats import Floats

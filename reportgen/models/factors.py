@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.dataset import MAX_LEVELS, Category, Dataset
+from reportgen.core.dataset import MAX_LEVELS, Category, Dataset
 from reportgen.models.base import NotFitted
 from reportgen.models.expressions import numbers
 from reportgen.models.extremes import ordinary_range

@@ -1,12 +1,13 @@
-"""Which function fits which kind, with the two kinds that need no design: a score column and a stack."""
+"""Which function fits which kind, with the two kinds that need no matrix: a score column and a stack."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from reportgen.dataset import Category
-from reportgen.findings import Evidence
+from reportgen.core.dataset import Category
+from reportgen.core.findings import Evidence
+from reportgen.core.scores import Scale
 from reportgen.models.base import Fitted, Job, NotFitted
 from reportgen.models.discriminant import fit_lda, fit_qda
 from reportgen.models.estimator import fit_estimator
@@ -15,7 +16,6 @@ from reportgen.models.learners import LEARNERS, fit_learner
 from reportgen.models.logit import fit_logit
 from reportgen.models.penalised import ALPHAS, fit_penalised
 from reportgen.models.resampling import balanced, held_out_folds, on_rows
-from reportgen.scores import Scale
 from reportgen.stats import Floats, Ints
 from reportgen.stats.logistic import fit_logistic
 

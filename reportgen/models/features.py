@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from reportgen import labels
-from reportgen.dataset import Category, Column, as_category, is_missing
+from reportgen.core.dataset import Category, Column, as_category, is_missing
 from reportgen.models.base import Job, Replaced
 from reportgen.stats import Ints
-from reportgen.supplied import feature_names
+from reportgen.support import labels
+from reportgen.support.supplied import feature_names
 
 Features = Callable[[Ints, Replaced], Any]
 

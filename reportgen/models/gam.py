@@ -4,29 +4,29 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.special import chdtrc
 
-from reportgen.findings import Evidence
+from reportgen.core.findings import Evidence
 from reportgen.models import linear
 from reportgen.models.base import Fitted, Job
-from reportgen.models.design import Block, Design, design_for
+from reportgen.models.matrix import Block, ModelMatrix, matrix_for
 from reportgen.models.smoothness import Smoothing
 from reportgen.stats import Z95, Floats, Ints
 
 CURVE_POINTS = 60
 
 
-def _kept(design: Design, block: Block) -> tuple[Ints, Floats]:
-    """Which of a smooth's basis columns are in the design, and their scales."""
-    own = design.owner == design.blocks.index(block)
-    return np.flatnonzero(design.kept[own]), design.scale[own & design.kept]
+def _kept(matrix: ModelMatrix, block: Block) -> tuple[Ints, Floats]:
+    """Which of a smooth's basis columns are in the matrix, and their scales."""
+    own = matrix.owner == matrix.blocks.index(block)
+    return np.flatnonzero(matrix.kept[own]), matrix.scale[own & matrix.kept]
 
 
-def _penalty(design: Design, block: Block, columns: Ints) -> Floats:
+def _penalty(matrix: ModelMatrix, block: Block, columns: Ints) -> Floats:
     assert block.factors[0].spline
-    kept, scale = _kept(design, block)
-    diagonal = np.zeros(design.x.shape[1])
+    kept, scale = _kept(matrix, block)
+    diagonal = np.zeros(matrix.x.shape[1])
     diagonal[columns] = block.factors[0].spline.penalty[kept] / scale**2
     # Scaled so that lambda = 1 is a moderate penalty at any sample size.
-    return diagonal / np.exp(np.log(diagonal[diagonal > 0]).mean()) * len(design.x) / 100
+    return diagonal / np.exp(np.log(diagonal[diagonal > 0]).mean()) * len(matrix.x) / 100
 
 
 def _wald_test(beta: Floats, covariance: Floats, information: Floats, rank: float) -> tuple[float, float]:
@@ -51,8 +51,10 @@ def _wald_test(beta: Floats, covariance: Floats, information: Floats, rank: floa
     return statistic, float(chdtrc(freedom, np.maximum(scaled, 0)).mean())
 
 
-def _add_curve(evidence: Evidence, job: Job, design: Design, block: Block, beta: Floats, covariance: Floats) -> None:
-    factor, (kept, scale) = block.factors[0], _kept(design, block)
+def _add_curve(
+    evidence: Evidence, job: Job, matrix: ModelMatrix, block: Block, beta: Floats, covariance: Floats
+) -> None:
+    factor, (kept, scale) = block.factors[0], _kept(matrix, block)
     assert factor.spline and factor.values is not None
     low, high = np.quantile(factor.values[job.rows], [0.005, 0.995])
     grid = np.linspace(low, high, CURVE_POINTS)
@@ -69,26 +71,26 @@ def _variable(block: Block) -> str:
 
 
 def fit_gam(job: Job) -> Fitted:
-    design, n = design_for(job), len(job.rows)
-    smooths = [(block, columns) for block, columns in design.spans if block.factors[0].spline]
-    penalties = np.array([_penalty(design, *smooth) for smooth in smooths]).reshape(len(smooths), design.x.shape[1])
-    fit, covariance = Smoothing(design.x, job.outcome, job.row_weights, penalties).best()
+    matrix, n = matrix_for(job), len(job.rows)
+    smooths = [(block, columns) for block, columns in matrix.spans if block.factors[0].spline]
+    penalties = np.array([_penalty(matrix, *smooth) for smooth in smooths]).reshape(len(smooths), matrix.x.shape[1])
+    fit, covariance = Smoothing(matrix.x, job.outcome, job.row_weights, penalties).best()
     influence = covariance @ fit.information
     edf = float(np.trace(influence))
 
     def describe(evidence: Evidence) -> None:
-        design.report_dropped(evidence)
+        matrix.report_dropped(evidence)
         valid = linear.has_valid_errors(job)
         hidden = {int(column) for _, columns in smooths for column in columns}
-        runaway = linear.runaway_columns(design, fit, evidence)
-        linear.add_coefficients(evidence, design, fit.beta, covariance if valid else None, runaway, hidden)
+        runaway = linear.runaway_columns(matrix, fit, evidence)
+        linear.add_coefficients(evidence, matrix, fit.beta, covariance if valid else None, runaway, hidden)
         ranks = np.diag(2 * influence - influence @ influence)
         for block, columns in smooths:
             own, rank = np.ix_(columns, columns), float(ranks[columns].sum())
             test = _wald_test(fit.beta[columns], covariance[own], fit.information[own], rank) if valid else (None, None)
             row = {"edf": np.trace(influence[own]), "rank": rank, "chi_square": test[0], "p_value": test[1]}
             evidence.tables.add("smooths", variable=_variable(block), **row)
-            _add_curve(evidence, job, design, block, fit.beta[columns], covariance[own] * (1 if valid else np.nan))
+            _add_curve(evidence, job, matrix, block, fit.beta[columns], covariance[own] * (1 if valid else np.nan))
         null = linear.null_deviance(job)
         evidence.tables.add(
             "fits",
@@ -100,4 +102,4 @@ def fit_gam(job: Job) -> Fitted:
             deviance_explained=1 - fit.deviance / null,
         )
 
-    return linear.linear_model(design, fit.beta, describe, edf)
+    return linear.linear_model(matrix, fit.beta, describe, edf)

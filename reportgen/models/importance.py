@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from reportgen.findings import Evidence
+from reportgen.core.findings import Evidence
 from reportgen.models.base import SCORING_BLOCK, Job, Replaced
 from reportgen.models.resampling import in_canonical_order
 from reportgen.stats import Floats, Ints

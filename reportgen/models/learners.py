@@ -10,13 +10,13 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import has_fit_parameter
 
+from reportgen.core.findings import Evidence
+from reportgen.core.scores import Scale
 from reportgen.errors import SpecError, suggest
-from reportgen.findings import Evidence
 from reportgen.models.base import Fitted, Job, NotFitted, Replaced, in_blocks
-from reportgen.models.design import design_for
 from reportgen.models.importance import add_importance
+from reportgen.models.matrix import matrix_for
 from reportgen.models.resampling import held_out_folds
-from reportgen.scores import Scale
 from reportgen.stats import Floats, Ints
 
 # An exact SVM's time grows with the square of the rows.
@@ -103,7 +103,7 @@ def _calibrated_svm(svm: Any, job: Job, columns: int) -> Any:
 
 
 @contextmanager
-def blaming_the_learner() -> Iterator[list[warnings.WarningMessage]]:
+def learner_faults() -> Iterator[list[warnings.WarningMessage]]:
     """Its own words go to the log alone, since they may quote a cell."""
     try:
         with warnings.catch_warnings(record=True, action="always") as raised:
@@ -122,7 +122,7 @@ def train(learner: Any, x: Any, job: Job) -> bool:
         if not has_fit_parameter(last, "sample_weight"):
             raise SpecError("this estimator takes no weights. Use undersample.", "models", job.name, "imbalance")
         weights = {f"{last_name}__sample_weight".removeprefix("__"): job.weights}
-    with blaming_the_learner() as raised:
+    with learner_faults() as raised:
         learner.fit(x, job.outcome.astype(int), **weights)
     return not any(issubclass(warning.category, ConvergenceWarning) for warning in raised)
 
@@ -137,19 +137,19 @@ def _add_settings(evidence: Evidence, learner: Any) -> None:
 
 
 def fit_learner(job: Job) -> Fitted:
-    design, declared = design_for(job, needs_full_rank=False, by_order=job.model.kind in TREES), configured(job)
-    learner = _calibrated_svm(declared, job, design.x.shape[1] - 1) if job.model.kind == "svm" else declared
-    converged = train(learner, design.x[:, 1:], job)
+    matrix, declared = matrix_for(job, needs_full_rank=False, by_order=job.model.kind in TREES), configured(job)
+    learner = _calibrated_svm(declared, job, matrix.x.shape[1] - 1) if job.model.kind == "svm" else declared
+    converged = train(learner, matrix.x[:, 1:], job)
     if "n_jobs" in learner.get_params():
         # Threads would add the trees' votes in a different order each time.
         learner.set_params(n_jobs=None)
-    terms = [block.name for block, _ in design.spans]
+    terms = [block.name for block, _ in matrix.spans]
 
     def predict(rows: Ints, replaced: Replaced = None) -> Floats:
-        return learner.predict_proba(design.transform(rows, replaced)[:, 1:])[:, 1]
+        return learner.predict_proba(matrix.transform(rows, replaced)[:, 1:])[:, 1]
 
     def describe(evidence: Evidence) -> None:
-        design.report_dropped(evidence)
+        matrix.report_dropped(evidence)
         if not converged:
             evidence.find("not_converged", "warn")
         _add_settings(evidence, declared)

@@ -1,4 +1,4 @@
-"""What the models that are linear in their design share: scoring, coefficients and collinearity."""
+"""What the models that are linear in their matrix share: scoring, coefficients and collinearity."""
 
 import math
 from collections.abc import Callable, Collection
@@ -6,20 +6,20 @@ from collections.abc import Callable, Collection
 import numpy as np
 from scipy.special import logit
 
-from reportgen.findings import Evidence
+from reportgen.core.findings import Evidence
+from reportgen.core.scores import Scale
 from reportgen.models.base import Fitted, Job, in_blocks
-from reportgen.models.design import Design
-from reportgen.scores import Scale
+from reportgen.models.matrix import ModelMatrix
 from reportgen.stats import Floats
 from reportgen.stats.intervals import Estimate, wald
 from reportgen.stats.logistic import LogisticFit, deviance
 
 
 def linear_model(
-    design: Design, beta: Floats, describe: Callable[[Evidence], None], parameters: float | None = None
+    matrix: ModelMatrix, beta: Floats, describe: Callable[[Evidence], None], parameters: float | None = None
 ) -> Fitted:
-    terms = [block.name for block, columns in design.spans if beta[columns].any()]
-    score = in_blocks(lambda rows: design.transform(rows) @ beta)
+    terms = [block.name for block, columns in matrix.spans if beta[columns].any()]
+    score = in_blocks(lambda rows: matrix.transform(rows) @ beta)
     return Fitted(score, Scale.LOG_ODDS, describe, parameters or int(np.count_nonzero(beta)), terms)
 
 
@@ -33,7 +33,7 @@ def has_valid_errors(job: Job) -> bool:
     return job.model.imbalance in (None, "undersample")
 
 
-def runaway_columns(design: Design, fit: LogisticFit, evidence: Evidence) -> list[int]:
+def runaway_columns(matrix: ModelMatrix, fit: LogisticFit, evidence: Evidence) -> list[int]:
     """Under separation, the columns whose coefficients Newton's method keeps pushing outwards."""
     if not fit.separated:
         return []
@@ -41,31 +41,31 @@ def runaway_columns(design: Design, fit: LogisticFit, evidence: Evidence) -> lis
     complete = fit.deviance < 1e-3
     # Once every row is told perfectly, all the estimates drift, so only those that lead are named.
     moving = step > (0.25 if complete else 1e-3) * step[1:].max()
-    for block, columns in design.spans:
+    for block, columns in matrix.spans:
         if moving[columns].any():
-            levels = design.named_levels(np.flatnonzero(design.kept)[columns[moving[columns]] - 1])
+            levels = matrix.named_levels(np.flatnonzero(matrix.kept)[columns[moving[columns]] - 1])
             evidence.find("separation", "warn", variable=block.name, complete=complete, **levels)
-    moving[0] = abs(design.to_original_units[0] @ fit.next_step) > 1e-3
+    moving[0] = abs(matrix.to_original_units[0] @ fit.next_step) > 1e-3
     return np.flatnonzero(moving | complete).tolist()
 
 
 def add_coefficients(
     evidence: Evidence,
-    design: Design,
+    matrix: ModelMatrix,
     beta: Floats,
     covariance: Floats | None,
     runaway: Collection[int] = (),
     hidden: Collection[int] = (),
 ) -> None:
-    matrix = design.to_original_units
+    to_units = matrix.to_original_units
     errors = np.full(len(beta), np.nan)
     if covariance is not None:
         # A slope's error is scaled after its root is taken, since the square of a huge unit overflows.
-        errors = np.sqrt(np.abs(np.diag(covariance))) * np.diag(matrix)
-        errors[0] = np.sqrt(np.abs(matrix[0] @ covariance @ matrix[0]))
+        errors = np.sqrt(np.abs(np.diag(covariance))) * np.diag(to_units)
+        errors[0] = np.sqrt(np.abs(to_units[0] @ covariance @ to_units[0]))
     errors[list(runaway)] = np.nan
     for column, (label, value, error, spread) in enumerate(
-        zip(design.labels, matrix @ beta, errors, 1 / np.diag(matrix), strict=True)
+        zip(matrix.labels, to_units @ beta, errors, 1 / np.diag(to_units), strict=True)
     ):
         if column in hidden:
             continue
@@ -88,14 +88,14 @@ def add_coefficients(
         )
 
 
-def add_collinearity(evidence: Evidence, design: Design, covariance: Floats) -> None:
+def add_collinearity(evidence: Evidence, matrix: ModelMatrix, covariance: Floats) -> None:
     """Fox and Monette (1992): det(R11) det(R22) / det(R), which is det(R11) det((R⁻¹)11)."""
-    if len(design.spans) < 2:
+    if len(matrix.spans) < 2:
         return
     deviations = np.sqrt(np.abs(np.diag(covariance)[1:]))
     correlation = covariance[1:, 1:] / np.outer(deviations, deviations)
     inverse = np.linalg.pinv(correlation, hermitian=True)
-    for block, columns in design.spans:
+    for block, columns in matrix.spans:
         own = np.ix_(columns - 1, columns - 1)
         log_gvif = np.linalg.slogdet(correlation[own])[1] + np.linalg.slogdet(inverse[own])[1]
         adjusted = np.exp(log_gvif / (2 * len(columns)))

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from statsmodels.discrete.discrete_model import Logit
 
-from reportgen.findings import Evidence
+from reportgen.core.findings import Evidence
 from reportgen.models import linear
 from reportgen.models.base import Fitted, Job
-from reportgen.models.design import design_for
+from reportgen.models.matrix import matrix_for
 from reportgen.models.stepwise import select_terms
 from reportgen.stats import Floats
 from reportgen.stats.logistic import LogisticFit, fit_logistic, invert, weighted_gram
@@ -38,21 +38,21 @@ def _maximum_likelihood(x: Floats, job: Job) -> tuple[LogisticFit, Floats]:
 
 
 def fit_logit(job: Job) -> Fitted:
-    design = full = design_for(job)
+    matrix = full = matrix_for(job)
     steps = Evidence()
     if job.model.stepwise:
-        design = design_for(job, select_terms(full, job, steps))
-    fit, covariance = _maximum_likelihood(design.x, job)
+        matrix = matrix_for(job, select_terms(full, job, steps))
+    fit, covariance = _maximum_likelihood(matrix.x, job)
 
     def describe(evidence: Evidence) -> None:
         full.report_dropped(evidence)
         evidence.absorb(steps)
-        runaway = linear.runaway_columns(design, fit, evidence)
+        runaway = linear.runaway_columns(matrix, fit, evidence)
         linear.add_coefficients(
-            evidence, design, fit.beta, covariance if linear.has_valid_errors(job) else None, runaway
+            evidence, matrix, fit.beta, covariance if linear.has_valid_errors(job) else None, runaway
         )
         if not runaway:
-            linear.add_collinearity(evidence, design, covariance)
+            linear.add_collinearity(evidence, matrix, covariance)
         evidence.tables.add(
             "fits",
             deviance=fit.deviance,
@@ -61,4 +61,4 @@ def fit_logit(job: Job) -> Fitted:
             df_residual=len(job.rows) - np.size(fit.beta),
         )
 
-    return linear.linear_model(design, fit.beta, describe, len(fit.beta))
+    return linear.linear_model(matrix, fit.beta, describe, len(fit.beta))

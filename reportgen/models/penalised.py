@@ -12,10 +12,10 @@ from pydantic import Field, ValidationError
 from scipy.special import expit, logit
 from sklearn.linear_model import enet_path
 
-from reportgen.findings import Evidence
+from reportgen.core.findings import Evidence
 from reportgen.models import linear
 from reportgen.models.base import Fitted, Job
-from reportgen.models.design import design_for
+from reportgen.models.matrix import matrix_for
 from reportgen.models.resampling import held_out_folds
 from reportgen.spec.fields import Section, as_spec_error
 from reportgen.stats import Bools, Floats
@@ -89,17 +89,17 @@ def _cross_validate(x: Floats, job: Job, weights: Floats, penalties: Floats, alp
 
 
 def fit_penalised(job: Job) -> Fitted:
-    design, tuning = design_for(job, needs_full_rank=False), tuning_of(job)
+    matrix, tuning = matrix_for(job, needs_full_rank=False), tuning_of(job)
     alpha = getattr(tuning, "alpha", ALPHAS[job.model.kind])
-    x, y, weights = design.x, job.outcome, job.row_weights * np.ones(len(job.rows))
+    x, y, weights = matrix.x, job.outcome, job.row_weights * np.ones(len(job.rows))
     largest = np.abs((weights * (y - np.average(y, weights=weights))) @ x).max() / weights.sum()
     grid = np.geomspace(max(largest, 1e-9) / max(alpha, 1e-3), max(largest, 1e-9) * 1e-4, 50)
     penalty = tuning.penalty or _cross_validate(x, job, weights, grid, alpha, tuning.rule)
     *_, beta = _path(x, y, weights, [penalty], alpha, 1e-14)
 
     def describe(evidence: Evidence) -> None:
-        design.report_dropped(evidence)
-        linear.add_coefficients(evidence, design, beta, None)
+        matrix.report_dropped(evidence)
+        linear.add_coefficients(evidence, matrix, beta, None)
         fitted = deviance(x @ beta, y, weights)
         evidence.tables.add("fits", deviance=fitted, null_deviance=linear.null_deviance(job), penalty=penalty)
         settings = {"lambda": float(f"{penalty:.6g}"), "alpha": alpha} | (
@@ -108,4 +108,4 @@ def fit_penalised(job: Job) -> Fitted:
         for name, value in settings.items():
             evidence.tables.add("settings", name=name, value=str(value))
 
-    return linear.linear_model(design, beta, describe)
+    return linear.linear_model(matrix, beta, describe)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.dataset import Category, Dataset
+from reportgen.core.dataset import Category, Dataset
 from reportgen.models.base import Job, NotFitted
 from reportgen.stats import Bools, Ints
 
@@ -24,7 +24,7 @@ def in_canonical_order(dataset: Dataset, rows: Ints) -> Ints:
 
 
 def on_rows(job: Job, rows: Ints) -> Job:
-    return replace(job, rows=rows, weights=None, designs={}, out_of_fold={})
+    return replace(job, rows=rows, weights=None, matrices={}, out_of_fold={})
 
 
 def held_out_folds(job: Job) -> Iterator[Bools]:

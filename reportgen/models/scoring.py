@@ -6,21 +6,21 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.dataset import Dataset
-from reportgen.findings import Evidence
+from reportgen.core.dataset import Dataset
+from reportgen.core.findings import Evidence
+from reportgen.core.scores import Sample, Scale, Scores
 from reportgen.models.base import Fitted, Job, NotFitted
-from reportgen.models.design import design_for
 from reportgen.models.estimator import takes_gaps
 from reportgen.models.families import fit, out_of_fold
 from reportgen.models.learners import LEARNERS, configured
+from reportgen.models.matrix import matrix_for
 from reportgen.models.penalised import ALPHAS, tuning_of
 from reportgen.models.resampling import in_canonical_order, on_rows, stratified_resample
-from reportgen.progress import log
-from reportgen.scores import Sample, Scale, Scores
 from reportgen.spec.models import KINDS
 from reportgen.spec.schema import Spec
 from reportgen.stats import Floats
 from reportgen.stats.tally import merge_rounding_noise
+from reportgen.support.progress import log
 
 # Past this, the square of a score overflows.
 LARGEST_SCORE = 1e150
@@ -39,12 +39,12 @@ def keeps_gaps(spec: Spec, dataset: Dataset, name: str) -> bool:
     return not spec.models[name].is_trained_here and takes_gaps(Job(name, spec, dataset, dataset.train))
 
 
-def probe_designs(spec: Spec, dataset: Dataset, evidence: Evidence) -> None:
+def probe_matrices(spec: Spec, dataset: Dataset, evidence: Evidence) -> None:
     """Find the formulas that cannot be built, without fitting anything."""
     shared = Job("", spec, dataset, dataset.train)
     for name in [name for name in dataset.terms if len(dataset.train) and spec.models[name].is_trained_here]:
         try:
-            design_for(replace(shared, name=name), needs_full_rank=False)
+            matrix_for(replace(shared, name=name), needs_full_rank=False)
         except NotFitted as cause:
             cause.report(name, evidence)
 
@@ -126,5 +126,5 @@ def score_models(spec: Spec, dataset: Dataset, evidence: Evidence) -> dict[str, 
             evidence.absorb(own, model=name)
         except NotFitted as cause:
             cause.report(name, evidence)
-    shared.designs.clear()
+    shared.matrices.clear()
     return scores

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import entr, expit
 
-from reportgen.findings import Evidence
+from reportgen.core.findings import Evidence
 from reportgen.models.base import Job, NotFitted
-from reportgen.models.design import Design
+from reportgen.models.matrix import ModelMatrix
 from reportgen.spec.terms import Term
 from reportgen.stats import Floats, Ints
 from reportgen.stats.logistic import LogisticFit, fit_logistic, invert, weighted_gram
@@ -24,14 +24,14 @@ class _Move:
     term: int
     columns: Ints
     start: Floats
-    """The one-step estimate, over all the design's columns."""
+    """The one-step estimate, over all the matrix's columns."""
     floor: float
 
 
 class _Search:
-    def __init__(self, design: Design, job: Job) -> None:
-        self.x, self.y, self.weights = design.x, job.outcome, job.row_weights
-        self.spans = design.spans
+    def __init__(self, matrix: ModelMatrix, job: Job) -> None:
+        self.x, self.y, self.weights = matrix.x, job.outcome, job.row_weights
+        self.spans = matrix.spans
         self.factors = [set(block.term) for block, _ in self.spans]
         self.price = 2 if job.model.stepwise == "aic" else math.log(len(self.y))
 
@@ -81,18 +81,18 @@ class _Search:
         return 2 * float(np.sum(self.weights * (entr(m) + entr(1 - m))))
 
 
-def _require_fixed_coding(design: Design) -> None:
+def _require_fixed_coding(matrix: ModelMatrix) -> None:
     """Without its margin in the formula, a category's columns would change as other terms come and go."""
-    terms = [set(block.term) for block in design.blocks]
-    for block in design.blocks:
+    terms = [set(block.term) for block in matrix.blocks]
+    for block in matrix.blocks:
         for factor, skip in zip(block.term, block.skips, strict=True):
             if skip and len(block.term) > 1 and set(block.term) - {factor} not in terms:
                 raise NotFitted("stepwise_margin", block.name)
 
 
-def select_terms(design: Design, job: Job, evidence: Evidence) -> list[Term]:
-    _require_fixed_coding(design)
-    search = _Search(design, job)
+def select_terms(matrix: ModelMatrix, job: Job, evidence: Evidence) -> list[Term]:
+    _require_fixed_coding(matrix)
+    search = _Search(matrix, job)
     terms = set(range(len(search.spans)))
     fit, action, name = search.fit(search.columns(terms)), "start", None
     while True:

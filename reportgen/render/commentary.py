@@ -3,7 +3,7 @@
 from itertools import groupby, pairwise
 from typing import Any
 
-from reportgen.result import Row, Tables
+from reportgen.core.result import Row, Tables
 from reportgen.stats import ALPHA
 
 # A cutoff is called unstable when its interval spans this much sensitivity.

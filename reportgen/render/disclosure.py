@@ -2,7 +2,7 @@
 
 import re
 
-from reportgen.result import TABLES, Result, Row, Tables
+from reportgen.core.result import TABLES, Result, Row, Tables
 from reportgen.spec.cutting import without_key
 
 MAIL_LEFT_OUT = "# The mail settings are left out."

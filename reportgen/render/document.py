@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
+from reportgen.core.result import Result, Row
 from reportgen.render import commentary
-from reportgen.render.environment import blaming, environment_for
+from reportgen.render.environment import environment_for, template_faults
 from reportgen.render.escaping import Dialect
 from reportgen.render.framework import cross_reference
-from reportgen.resources import template_data
-from reportgen.result import Result, Row
+from reportgen.support.resources import template_data
 
 
 class Panel(NamedTuple):
@@ -109,13 +109,13 @@ class Composer:
             "joined": draft.joined,
             "number": number,
         }
-        with blaming(self.overrides):
+        with template_faults(self.overrides):
             for name in (*["html"] * (dialect == "mail"), dialect, "phrases", "tables"):
                 module = self.environment.get_template(f"macros/{name}.j2").make_module(self.context)
                 self.context |= {key: macro for key, macro in vars(module).items() if not key.startswith("_")}
 
     def render(self, template: str, **extra: Any) -> str:
-        with blaming(self.overrides):
+        with template_faults(self.overrides):
             return self.environment.get_template(template).render(self.context | extra)
 
     def sections(self, names: Sequence[str]) -> list[Row]:

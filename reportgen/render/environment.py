@@ -11,11 +11,11 @@ from jinja2 import FunctionLoader, StrictUndefined, TemplateError, TemplateSynta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
-from reportgen import formats
 from reportgen.errors import InputError
 from reportgen.render import layout
 from reportgen.render.escaping import ESCAPES, Dialect, without_shortcodes
-from reportgen.resources import packaged_templates
+from reportgen.support import formats
+from reportgen.support.resources import packaged_templates
 
 
 @lru_cache(maxsize=8)
@@ -51,7 +51,7 @@ def environment_for(dialect: Dialect, overrides: Mapping[str, str]) -> Immutable
 
 
 @contextmanager
-def blaming(overrides: Mapping[str, str]) -> Iterator[None]:
+def template_faults(overrides: Mapping[str, str]) -> Iterator[None]:
     """A fault in the user's own template is theirs to fix: say which file and line."""
     try:
         yield

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from reportgen.resources import template_data
-from reportgen.result import Result, Row
+from reportgen.core.result import Result, Row
+from reportgen.support.resources import template_data
 
 
 def _is_computed(result: Result, evidence: str) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+from reportgen.core.result import Row
 from reportgen.render.environment import environment_for
-from reportgen.resources import template_data
-from reportgen.result import Row
+from reportgen.support.resources import template_data
 
 MARK = '<meta name="generator" content="reportgen">'
 

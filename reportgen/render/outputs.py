@@ -6,15 +6,15 @@ from contextlib import contextmanager
 from html import unescape
 from typing import NamedTuple
 
+from reportgen.core.result import Result
 from reportgen.render import figures, page, pdf, quarto
 from reportgen.render.disclosure import attachments, without_mail_settings
 from reportgen.render.document import Composer, Draft, embedded, with_images
-from reportgen.render.environment import blaming, environment_for
+from reportgen.render.environment import environment_for, template_faults
 from reportgen.render.logo import in_rgb
 from reportgen.render.plan import Plan
-from reportgen.resources import packaged_templates
-from reportgen.result import Result
-from reportgen.threads import ONE_AT_A_TIME
+from reportgen.support.resources import packaged_templates
+from reportgen.support.threads import ONE_AT_A_TIME
 
 
 class Summary(NamedTuple):
@@ -44,7 +44,7 @@ def warm_up(plan: Plan, overrides: Mapping[str, str]) -> None:
     if plan.needs_weasyprint:
         pdf.warm_up()
     environment = environment_for("html", overrides)
-    with blaming(overrides):
+    with template_faults(overrides):
         for name in [*packaged_templates(), *overrides]:
             if name.startswith(("sections/", "styles/", "macros/", "page.", "section.", "explorer.")):
                 environment.get_template(name)

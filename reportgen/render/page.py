@@ -9,8 +9,8 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from reportgen.core.result import Result, Row
 from reportgen.render.document import Composer, Draft
-from reportgen.result import Result, Row
 
 LONG_WORD = 20
 _CELL = re.compile(r'<(t[dh])(?: style="text-align:(\w+)")?>(.*?)</\1>')

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from reportgen.errors import InputError, ReportgenError
-from reportgen.formats import listing
+from reportgen.support.formats import listing
 
 # Tried in turn until the summary fits on one page.
 SUMMARY_SCALES = (100, 94, 88, 82, 76, 68, 60)

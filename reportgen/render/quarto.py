@@ -11,11 +11,11 @@ from datetime import datetime
 from pathlib import Path
 from xml.etree import ElementTree
 
+from reportgen.core.result import Result
 from reportgen.errors import ReportgenError
 from reportgen.render.disclosure import attachments
 from reportgen.render.document import Composer, Draft
 from reportgen.render.page import explorer_data
-from reportgen.result import Result
 
 TIME_LIMIT = 600
 TARGETS = {"html": "html", "pdf": "typst", "docx": "docx"}

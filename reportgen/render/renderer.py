@@ -5,11 +5,11 @@ from concurrent.futures import Future, wait
 from importlib import import_module
 from typing import Any
 
-from reportgen.progress import log
+from reportgen.core.result import Result
 from reportgen.render.plan import Plan
-from reportgen.result import Result
-from reportgen.threads import NO_FORK, cores
-from reportgen.worker import Worker
+from reportgen.support.progress import log
+from reportgen.support.threads import NO_FORK, cores
+from reportgen.support.worker import Worker
 
 _helper: Worker | None = None
 """Kept for later runs."""

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import SpecError, suggest
-from reportgen.resources import packaged_templates, template_data
 from reportgen.spec.mailable import with_mailable_rule
 from reportgen.spec.output import SECTIONS
 from reportgen.spec.schema import Spec
+from reportgen.support.resources import packaged_templates, template_data
 
 MAX_LOGO_BYTES = 300_000
 MAX_FILE_BYTES = 2_000_000

@@ -11,8 +11,8 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Mm, Pt, RGBColor
 
+from reportgen.core.result import Result
 from reportgen.render.document import theme_of
-from reportgen.result import Result
 
 PAPER = {"a4": (210, 297), "letter": (215.9, 279.4)}
 MARGIN = 19

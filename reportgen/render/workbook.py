@@ -9,9 +9,9 @@ from typing import Any
 
 import xlsxwriter
 
+from reportgen.core.result import TABLES, Result, Row
 from reportgen.render.disclosure import without_mail_settings
 from reportgen.render.document import theme_of
-from reportgen.result import TABLES, Result, Row
 
 MAX_SHEET_ROWS = 1_048_575
 # Excel counts in UTF-16, where a character may take two units.

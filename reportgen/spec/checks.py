@@ -4,8 +4,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from reportgen.core.result import METRICS, TABLES
 from reportgen.errors import suggest
-from reportgen.result import METRICS, TABLES
 from reportgen.spec.fields import Mistake, Section, Split, Text
 
 SELECTORS = ("model", "split", "criterion", "variable", "level", "grade", "against", "period")

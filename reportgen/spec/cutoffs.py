@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema, field_validator
 
-from reportgen import labels
 from reportgen.errors import suggest
 from reportgen.spec.fields import Mistake, OneOrMany, Section, Share
 from reportgen.stats.criteria import CRITERIA, Criterion, find_criterion
+from reportgen.support import labels
 
 MAX_RESAMPLES = 100_000
 MAX_CRITERIA = 200

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from reportgen import labels
 from reportgen.spec.fields import SPLITS, Mistake, Section, Text, Texts
+from reportgen.support import labels
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 

@@ -12,7 +12,6 @@ from typing import Any
 from pydantic import ValidationError
 from ruamel.yaml import YAML
 
-from reportgen.encoding import detect_encoding
 from reportgen.errors import InputError, SpecError, SpecPath
 from reportgen.spec.data import DataSpec
 from reportgen.spec.fields import as_spec_error
@@ -20,6 +19,7 @@ from reportgen.spec.mailable import mailable_key, suggestion_in, with_mailable_r
 from reportgen.spec.output import EmailSpec
 from reportgen.spec.schema import DEFAULT_MODELS, Spec, named_models
 from reportgen.spec.yaml_tree import MAX_CHARACTERS, parse_yaml
+from reportgen.support.encoding import detect_encoding
 
 SpecSource = str | PathLike[str] | Mapping[str, Any]
 

@@ -6,11 +6,11 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import Field, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from reportgen import labels
 from reportgen.errors import suggest
 from reportgen.spec.fields import Mistake, Section, Share, Text, Texts
 from reportgen.spec.formula import Formula, parse_formula
-from reportgen.supplied import FittedStatsmodels, is_fitted
+from reportgen.support import labels
+from reportgen.support.supplied import FittedStatsmodels, is_fitted
 
 
 class Kind(NamedTuple):

@@ -4,7 +4,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from reportgen import labels
 from reportgen.errors import suggest
 from reportgen.spec.checks import CheckSpec
 from reportgen.spec.cutoffs import CutoffsSpec
@@ -12,6 +11,7 @@ from reportgen.spec.data import DataSpec, SplitSpec, StabilitySpec
 from reportgen.spec.fields import Mistake, OneOrMany, Section, Text, Texts
 from reportgen.spec.models import ModelSpec
 from reportgen.spec.output import DocumentSpec, EmailSpec, ReportSpec
+from reportgen.support import labels
 
 MAX_MODELS = 50
 DEFAULT_MODELS = ("logit", "lda", "qda")

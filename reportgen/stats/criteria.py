@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.labels import squash
 from reportgen.stats import ratio
 from reportgen.stats.confusion import Confusion
-from reportgen.stats.goals import Cornered, Falling, Measure, Nearest, Rising, Rule
+from reportgen.stats.goals import BestAtCorner, Falling, Measure, Nearest, Rising, Rule
+from reportgen.support.labels import squash
 
 SE, SP, PPV, NPV = (Rising(attrgetter(name)) for name in ("se", "sp", "ppv", "npv"))
 
@@ -115,7 +115,7 @@ def _f_score(beta: float) -> Rule:
 
 
 def _flag_rate(value: float) -> Rule:
-    return Rule([Cornered(attrgetter("flag_rate"))], [Cornered(lambda c: value - c.flag_rate)])
+    return Rule([BestAtCorner(attrgetter("flag_rate"))], [BestAtCorner(lambda c: value - c.flag_rate)])
 
 
 def _distance(first: Any, second: Any) -> Any:
@@ -151,7 +151,7 @@ CRITERIA = (
     Criterion("Minimax", "the fewest errors of the commoner kind",
               _least(lambda c: np.maximum(c.population.fn, c.population.fp) / c.n, SP, SE)),
     Criterion("MaxDOR", "the highest diagnostic odds ratio", _best(_odds_ratio)),
-    Criterion("MaxKappa", "the highest Cohen's kappa", lambda: Rule([Cornered(_kappa)])),
+    Criterion("MaxKappa", "the highest Cohen's kappa", lambda: Rule([BestAtCorner(_kappa)])),
     Criterion("MinValuePPV", "the highest NPV at a precision of at least {value}", _floor(PPV, NPV), _VALUE),
     Criterion("MinValueNPV", "the highest precision at an NPV of at least {value}", _floor(NPV, PPV), _VALUE),
     Criterion("MinValueNPVPPV", "the highest NPV, given NPV of at least {npv} and precision of {ppv}",
@@ -167,7 +167,7 @@ CRITERIA = (
               _target_ratio(lambda c: ratio(c.se, c.fp / c.negatives)), {"value": 2}, shares=False),
     Criterion("ValueDLR.Negative", "the negative likelihood ratio nearest to {value}",
               _target_ratio(lambda c: ratio(c.fn / c.positives, c.sp)), {"value": 0.5}, shares=False),
-    Criterion("MinPvalue", "the highest chi-square, with Yates' correction", lambda: Rule([Cornered(_yates)])),
+    Criterion("MinPvalue", "the highest chi-square, with Yates' correction", lambda: Rule([BestAtCorner(_yates)])),
     Criterion("PrevalenceMatching", "the share called positive nearest to the prevalence",
               _equal("flag_rate", "prevalence")),
     Criterion("ObservedPrev", "the probability nearest to the prevalence",

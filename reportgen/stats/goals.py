@@ -46,7 +46,7 @@ class Falling(Rising):
         return self.value(corner(True, False))
 
 
-class Cornered(Rising):
+class BestAtCorner(Rising):
     """Maximise a measure that is highest at some corner of any box."""
 
     def ceiling(self, corner: Corner) -> Any:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, Self, TypeVar
 
+from reportgen.core.result import Result
 from reportgen.errors import InputError
-from reportgen.progress import log
-from reportgen.result import Result
+from reportgen.support.progress import log
 
 Kept = TypeVar("Kept")
 

@@ -6,11 +6,11 @@ from functools import cache
 
 import matplotlib
 
+from reportgen.core.result import Result
 from reportgen.errors import InputError, suggest
 from reportgen.render.document import Panel
 from reportgen.render.figures import cutoffs, discrimination, models, probabilities, trends
-from reportgen.render.figures.canvas import Canvas, Studio, blank_svg
-from reportgen.result import Result
+from reportgen.render.figures.canvas import Backdrop, Canvas, blank_svg
 
 CHARTS: dict[str, Callable[..., None]] = {
     chart.__name__: chart
@@ -29,15 +29,15 @@ def warm_up() -> None:
 
 
 def draw(result: Result, panels: Sequence[Panel], image_format: str) -> list[bytes]:
-    studio, images = Studio(result), []
+    backdrop, images = Backdrop(result), []
     # Text stays text in an SVG, so a glyph that matplotlib's own font lacks is no fault.
-    with matplotlib.rc_context(studio.settings), warnings.catch_warnings():
+    with matplotlib.rc_context(backdrop.settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         for panel in panels:
             if panel.chart not in CHARTS:
                 raise InputError(f"A template asks for the chart '{panel.chart}'. {suggest(panel.chart, CHARTS)}")
             arguments = dict(panel.arguments)
-            canvas = Canvas(studio, arguments.pop("across", 2), arguments.pop("height", None))
+            canvas = Canvas(backdrop, arguments.pop("across", 2), arguments.pop("height", None))
             CHARTS[panel.chart](canvas, **arguments)
             images.append(canvas.image(image_format))
     return images

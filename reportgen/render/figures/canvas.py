@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from reportgen.formats import distinct_numbers
+from reportgen.core.result import Result, Row
 from reportgen.render.document import theme_of
-from reportgen.resources import template_data
-from reportgen.result import Result, Row
+from reportgen.support.formats import distinct_numbers
+from reportgen.support.resources import template_data
 
 MM = 1 / 25.4
 WIDTHS = {1: 120.0, 2: 84.0, 3: 56.0}
@@ -35,7 +35,7 @@ _PROBABILITY_TICKS = (
 )
 
 
-class Studio:
+class Backdrop:
     """What all the panels of one result share."""
 
     def __init__(self, result: Result) -> None:
@@ -79,9 +79,9 @@ def column(rows: Iterable[Row], name: str) -> Any:
 
 
 class Canvas:
-    def __init__(self, studio: Studio, across: int, height: float | None) -> None:
-        self.studio, self.tables, self.theme = studio, studio.tables, studio.theme
-        self.words: dict[str, str] = studio.words["axis"]
+    def __init__(self, backdrop: Backdrop, across: int, height: float | None) -> None:
+        self.backdrop, self.tables, self.theme = backdrop, backdrop.tables, backdrop.theme
+        self.words: dict[str, str] = backdrop.words["axis"]
         self.width, self.plot_height = WIDTHS[across], height or PLOT_HEIGHT
         self.figure = Figure()
         self.axes = self.figure.add_axes((0, 0, 1, 1), xticks=[], yticks=[])

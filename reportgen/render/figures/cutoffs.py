@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from reportgen.core.result import Row
 from reportgen.render.figures.canvas import Canvas, column
-from reportgen.result import Row
 
 # Stops run from the strictest, and a rate holds until the next one.
 STEPS: Row = {"drawstyle": "steps-post"}
@@ -62,7 +62,7 @@ def rates(canvas: Canvas, model: str, split: str, criterion: str | None) -> None
 
 
 def scores(canvas: Canvas, model: str, split: str, criterion: str | None) -> None:
-    bins, run = canvas.tables.where("score_bins", model=model, split=split), canvas.studio.result.run
+    bins, run = canvas.tables.where("score_bins", model=model, split=split), canvas.backdrop.result.run
     edges = np.repeat([*column(bins, "low"), bins[-1]["high"]], 2)
     events, others = (np.pad(np.repeat(n / n.sum(), 2), 1) for n in (column(bins, "events"), column(bins, "others")))
     canvas.line(edges, events, f"{run['target']} = {run['positive']}", color=canvas.look(model)["color"])

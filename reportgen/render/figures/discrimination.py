@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from reportgen.core.result import Row
 from reportgen.render.figures.canvas import Canvas, column
-from reportgen.result import Row
 
 
 def _size(canvas: Canvas, split: str) -> Row:

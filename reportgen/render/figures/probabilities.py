@@ -46,4 +46,4 @@ def grades(canvas: Canvas, model: str, split: str) -> None:
         canvas.line(predicted, y, canvas.words["predicted"], **look)
     canvas.shares("x", min(1.05 * np.nanmax([upper, predicted]), 1))
     canvas.list_down(names)
-    canvas.x_label, canvas.y_label = canvas.studio.words["figure"]["event_rate"], canvas.words["grade"]
+    canvas.x_label, canvas.y_label = canvas.backdrop.words["figure"]["event_rate"], canvas.words["grade"]

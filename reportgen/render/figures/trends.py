@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from reportgen.core.result import Row
 from reportgen.render.figures.canvas import Canvas, column, width_of
-from reportgen.result import Row
 
 _GUIDES = {"observed_expected": 1.0, "psi": 0.1}
 
@@ -33,7 +33,7 @@ def _trend(canvas: Canvas, series: Mapping[str, Sequence[Row]], figure: str, pla
     shown = shown[(len(labels) - 0.5 - shown) / len(labels) * (canvas.width - 18) + 4 > max(map(width_of, labels)) / 2]
     canvas.axes.set_xlim(-0.5, len(places) - 0.5)
     canvas.ticks["x"] = shown.tolist(), [labels[at] for at in shown]
-    canvas.title = canvas.studio.words["figure"][figure]
+    canvas.title = canvas.backdrop.words["figure"][figure]
 
 
 def periods(canvas: Canvas, figure: str, models: Sequence[str], splits: Sequence[str]) -> None:

@@ -1,0 +1,1 @@
+"""The commands that have work of their own, and what they print."""

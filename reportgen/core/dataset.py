@@ -1,0 +1,93 @@
+"""Typed, split rows: what `data` hands to the later stages."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from reportgen.spec.terms import Term
+from reportgen.stats import Bools, Floats, Ints
+from reportgen.support import labels
+
+MISSING_LEVEL = "missing"
+MAX_LEVELS = 1_000
+# A group of fewer rows could point to a person, so it is pooled with others like it and never named.
+FEWEST_NAMED = 10
+POOLED_LEVEL = "(small groups)"
+
+
+@dataclass(frozen=True)
+class Category:
+    codes: Ints
+    """Positions in `levels`; −1 is missing."""
+    levels: list[str]
+
+    @classmethod
+    def of_numbers(cls, numbers: Floats) -> Self:
+        values, codes = np.unique(numbers, return_inverse=True)
+        levels = [labels.of_number(value) for value in values[~np.isnan(values)]]
+        return cls(np.where(np.isnan(numbers), -1, codes), levels)
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(self.codes[rows], self.levels)
+
+    def counts(self) -> Ints:
+        return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+
+    def recoded(self, levels: list[str], old_to_new: Any, missing: int = -1) -> Self:
+        return type(self)(np.append(old_to_new, missing).astype(np.int32)[self.codes], levels)
+
+    def with_missing_level(self, last: bool = False) -> Self:
+        if self.codes.min(initial=0) >= 0:
+            return self
+        name = labels.find(MISSING_LEVEL, self.levels) or MISSING_LEVEL
+        levels = list(dict.fromkeys([*self.levels, name]))
+        levels = levels if last else sorted(levels, key=labels.key)
+        position = {level: index for index, level in enumerate(levels)}
+        return self.recoded(levels, [position[level] for level in self.levels], position[name])
+
+
+Column = Floats | Category
+
+
+def is_missing(column: Column) -> Bools:
+    return column.codes < 0 if isinstance(column, Category) else np.isnan(column)
+
+
+def as_category(column: Column) -> Category:
+    return column if isinstance(column, Category) else Category.of_numbers(column)
+
+
+@dataclass
+class Dataset:
+    outcome: Bools
+    splits: dict[str, Ints]
+    """The row positions of each split that has any."""
+    observed: dict[str, Column]
+    """Every column that the run uses, missing values and all."""
+    columns: dict[str, Column]
+    """What the models see: scores, and predictors with their gaps filled."""
+    terms: dict[str, list[Term]]
+    """Each fitted model's terms."""
+    predictors: list[str]
+    source_rows: Ints
+    """Each row's position among the data rows of its source."""
+    dates: Any = None
+    groups: Ints | None = None
+    frame: Any = field(default=None, repr=False)
+    """The caller's own DataFrame, for a pipeline that expects its values."""
+
+    def name(self, spelling: str) -> str:
+        found = labels.find(spelling, self.observed)
+        assert found is not None
+        return found
+
+    @property
+    def train(self) -> Ints:
+        return self.splits.get("train", np.empty(0, dtype=np.intp))
+
+    @property
+    def headline_split(self) -> str:
+        """The most independent split that has both classes."""
+        usable = [name for name, rows in self.splits.items() if 0 < self.outcome[rows].sum() < len(rows)]
+        return (usable or list(self.splits))[-1]

@@ -1,0 +1,117 @@
+"""Which columns a spec needs, and for what."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from reportgen.data.readers.raw import refusal
+from reportgen.errors import InputError, SpecError, suggest
+from reportgen.spec.fields import Mistake
+from reportgen.spec.schema import Spec
+from reportgen.spec.terms import MAX_TERMS, Term, columns_of, expand
+from reportgen.support import labels
+from reportgen.support.supplied import feature_names
+
+
+def columns_in(terms: dict[str, list[Term]]) -> list[str]:
+    return columns_of(term for of_model in terms.values() for term in of_model)
+
+
+@dataclass
+class WantedColumns:
+    """Filled from the first source's header. Every name is as that source spells it."""
+
+    spec: Spec
+    source: str = ""
+    header: dict[str, str] = field(default_factory=dict)
+    wanted: list[str] = field(default_factory=list)
+
+    def select(self, header: list[str], source: str) -> list[str]:
+        names = {labels.key(name): name for name in header}
+        if not self.header:
+            self.header, self.source = names, source
+            self.wanted = self._wanted()
+        for name in self.wanted:
+            if labels.key(name) not in names:
+                message = f" has no column '{name}', which {self.source} has. {suggest(name, header)}"
+                raise refusal(source, message, "it lacks a column that the first source has")
+        return self.wanted
+
+    def column(self, name: str, *path: str) -> str:
+        if labels.key(name) not in self.header:
+            raise SpecError(f"{self.source} has no column '{name}'. {suggest(name, self.header.values())}", *path)
+        return self.header[labels.key(name)]
+
+    def _columns(self, names: Sequence[str | None], *path: str) -> list[str]:
+        return [self.column(name, *path) for name in names if name]
+
+    @property
+    def target(self) -> str:
+        return self.column(self.spec.data.target, "data", "target")
+
+    @property
+    def structure(self) -> list[str]:
+        """The split, group and date columns."""
+        split = self.spec.split
+        return [
+            *self._columns([split.column], "split", "column"),
+            *self._columns([split.group], "split", "group"),
+            *self._columns([self.spec.date_column], "split" if split.date_column else "data", "date"),
+        ]
+
+    def of_models(self, key: str) -> list[str]:
+        named = ((name, getattr(model, key)) for name, model in self.spec.models.items())
+        return [self.column(column, "models", name, key) for name, column in named if column]
+
+    @property
+    def probabilities(self) -> list[str]:
+        return self._columns([model.column for model in self.spec.models.values() if model.probability])
+
+    @property
+    def watched(self) -> list[str]:
+        return self._columns(self.spec.segments, "segments") + self._columns(
+            self.spec.stability.variables, "stability", "variables"
+        )
+
+    @property
+    def categories(self) -> list[str]:
+        return self._columns(self.spec.data.categories, "data", "categories")
+
+    @property
+    def predictors(self) -> list[str]:
+        excluded = self._columns(self.spec.data.exclude, "data", "exclude")
+        taken = {self.target, *excluded, *self.structure, *self.of_models("column"), *self.of_models("grade")}
+        return [name for name in self.header.values() if name not in taken]
+
+    @cached_property
+    def modelled(self) -> list[str]:
+        """The columns that the formulas use, with `.` as every predictor."""
+        return columns_in(self.terms(self.predictors))
+
+    def terms(self, predictors: Sequence[str]) -> dict[str, list[Term]]:
+        return {
+            name: self._terms(name, predictors)
+            for name, model in self.spec.models.items()
+            if model.kind not in ("score", "stack")
+        }
+
+    def _terms(self, name: str, predictors: Sequence[str]) -> list[Term]:
+        model, path = self.spec.models[name], ("models", name, "formula")
+        if not model.is_trained_here:
+            features = feature_names(model.estimator, self.header.values())
+            predictors = self.predictors if features is None else self._columns(features, "models", name)
+        if not model.formula and len(predictors) > MAX_TERMS:
+            raise InputError(f"{self.source} has {len(predictors):,} predictors. The limit is {MAX_TERMS:,}.")
+        try:
+            terms = expand(model.parsed, predictors, lambda column: self.column(column, *path))
+        except Mistake as mistake:
+            raise mistake.at(*path) from None
+        if self.target in columns_of(terms):
+            raise SpecError(f"the target '{self.target}' cannot be a predictor.", *path)
+        return terms
+
+    def _wanted(self) -> list[str]:
+        _ = self.categories, self._columns(list(self.spec.data.missing_by_column), "data", "missing_values")
+        used = {*self.modelled, self.target, *self.structure}
+        used |= {*self.of_models("column"), *self.of_models("grade"), *self.watched}
+        return [name for name in self.header.values() if name in used]
