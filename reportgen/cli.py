@@ -124,10 +124,9 @@ def check(spec: SpecArgument, overrides: Overrides = None) -> None:
     from reportgen import pipeline
     from reportgen.commands import terminal
 
-    splits, findings = pipeline.check(spec, overrides or [])
-    rows = ([row["split"], *(f"{row[name]:,}" for name in ("n", "events", "dropped"))] for row in splits)
-    terminal.print_table(["Split", "Rows", "Events", "Left out"], rows, numbers_from=1)
-    terminal.print_findings(findings)
+    result = pipeline.check(spec, overrides or [])
+    terminal.print_splits(result)
+    terminal.print_findings(result.tables["findings"])
     terminal.say("The spec and the data can be used.")
 
 
@@ -165,8 +164,7 @@ def verify_run(
 
     with progress.shown():
         found = verify(folder, spec_folder)
-    ending = "NOT verified." if found.differences else "Verified: the files, the data and the results are as recorded."
-    print(*found.differences, *found.notes, ending, sep="\n")
+    print(found)
     raise typer.Exit(3 if found.differences else 0)
 
 

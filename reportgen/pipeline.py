@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from reportgen.checks.history import RUNS_IN_TREND, Earlier, EarlierRun
-from reportgen.core.result import TABLES, Result, Row
+from reportgen.core.result import Result
 from reportgen.errors import DeliveryError, InputError, ReportgenError, SpecError, mailable_reason, suggest
 from reportgen.render.plan import Plan
 from reportgen.render.renderer import Renderer
@@ -20,6 +20,7 @@ from reportgen.store.saved import RESULTS, SavedRun, read_each, runs_in
 from reportgen.store.writing import add_files, refuse_foreign_files, save_run
 from reportgen.support.progress import log
 from reportgen.support.threads import NO_FORK, ONE_AT_A_TIME
+from reportgen.tables import TABLES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -165,8 +166,8 @@ def report_failure(spec: SpecSource, overrides: Sequence[str], reason: str) -> N
         mail_failure(*salvaged, reason)
 
 
-def check(spec: SpecSource, overrides: Sequence[str] = ()) -> tuple[list[Row], list[Row]]:
-    """Check a spec and its data without fitting. Gives the splits, and the findings so far."""
+def check(spec: SpecSource, overrides: Sequence[str] = ()) -> Result:
+    """Check a spec and its data without fitting. The result has the splits, and the findings so far."""
     spec_file = load_spec(spec, overrides)
     with spec_file.origin.locating():
         load_style(spec_file.spec, spec_file.origin.folder)
@@ -191,9 +192,11 @@ def render_run(
     with ONE_AT_A_TIME:
         with NO_FORK:
             renderer = Renderer(plan, overrides, with_helper=bool(plan.by_quarto))
-        files = renderer.files(result, (saved.folder / RESULTS).read_bytes())
+        files = renderer.files(result)
+    # The saved result stays as it was written, in its own format.
+    del files[RESULTS]
     add_files(saved, files)
-    return [saved.folder / name for name in files if name != RESULTS]
+    return [saved.folder / name for name in files]
 
 
 def send_run(folder: Folder, *, dry_run: bool = False) -> None:

@@ -30,7 +30,7 @@
       accuracy: share(tp + others - fp, events + others),
       cost: Number.isFinite(total) ? total : "–",
     };
-    for (const [name, value] of Object.entries(shown)) field(name).textContent = value.toLocaleString("en");
+    for (const [name, value] of Object.entries(shown)) field(name).textContent = value.toLocaleString("en", { maximumFractionDigits: 2 });
     slider.setAttribute("aria-valuetext", `${shown.cutoff} ${shown.criteria}`);
     root.querySelector("polyline").setAttribute("points", curve.map((point) => place(point, totals)).join(" "));
     const [x, y] = place([tp, fp], totals);
@@ -47,7 +47,7 @@
 
   for (const { name } of data.models) models.add(new Option(name, name, false, name === data.start.model));
   for (const name of ["train", "validation", "test"].filter((split) => split in model().splits)) {
-    splits.add(new Option(name, name, false, name === data.start.split));
+    splits.add(new Option(data.splits[name], name, false, name === data.start.split));
   }
   models.addEventListener("change", startModel);
   for (const input of [splits, slider, miss, alarm]) input.addEventListener("input", show);

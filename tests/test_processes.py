@@ -87,9 +87,9 @@ THREADS_STARTED_BY_A_FIT = """
 import contextlib, numpy, psutil, pandas, sklearn
 from reportgen.support.threads import limited_threads
 x = numpy.random.default_rng(0).normal(size=(3000, 4))
+from {} as Learner
 for context in (limited_threads, contextlib.nullcontext):
     with context():
-        from {} as Learner
         before = psutil.Process().num_threads()
         Learner({}).fit(x, x[:, 0] > 0).predict_proba(x)
         print("more" if psutil.Process().num_threads() > before else "none")
@@ -104,7 +104,7 @@ for context in (limited_threads, contextlib.nullcontext):
         ("xgboost import XGBClassifier", "n_estimators=2"),
     ],
 )
-def test_a_booster_loaded_meanwhile_is_limited_and_then_let_go(learner, arguments):
+def test_a_booster_is_limited_and_then_let_go(learner, arguments):
     assert python(THREADS_STARTED_BY_A_FIT.format(learner, arguments), OMP_NUM_THREADS="3") == ["none", "more"]
 
 

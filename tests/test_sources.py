@@ -186,9 +186,7 @@ def test_a_writer_that_pauses():
 
 def test_an_upload_that_stops_within_a_line(monkeypatch):
     Path("t.csv").write_text("bad,x\nyes,1\nno,2")
-    monkeypatch.setattr(
-        "time.sleep", lambda _: Path("t.csv").write_text("bad,x\nyes,1\nno,25\n")
-    )
+    monkeypatch.setattr("time.sleep", lambda _: Path("t.csv").write_text("bad,x\nyes,1\nno,25\n"))
     assert "still being written" in str(refused("t.csv"))
 
 

@@ -1,81 +1,107 @@
 """The checks that a spec declares."""
 
-from reportgen.core.dataset import POOLED_LEVEL, Dataset
-from reportgen.core.findings import Evidence, Status
-from reportgen.core.result import TABLES, Row, Tables
+from typing import Any
+
+from reportgen.checks.review import Review
+from reportgen.core.dataset import Dataset
+from reportgen.core.policy import POOLED_LEVEL
 from reportgen.errors import SpecError, suggest
 from reportgen.spec.checks import CheckSpec
 from reportgen.spec.fields import SPLITS
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import term_name
 from reportgen.support import labels
+from reportgen.tables import TABLES
+from reportgen.tables.cutoffs import Calls, Cutoff
+from reportgen.tables.data import Split
+from reportgen.tables.models import Model
+from reportgen.tables.ranking import OUTCOME_FREE_METRICS
+from reportgen.tables.review import Check, Finding, Status
 
-_SEVERITY: tuple[Status, ...] = ("pass", "warn", "not_evaluated", "fail")
+Figures = dict[str, Any]
+"""A row of any table."""
+
+# A pending figure decides a check only where no other figure can.
+_SEVERITY: tuple[Status, ...] = ("pending", "pass", "warn", "not_evaluated", "fail")
 # A name that no split has is a mistake in the spec. One of these may just be absent from the split checked.
 _MAY_BE_ABSENT = ("level", "grade", "period")
 
 
-def _status(value: float | None, check: CheckSpec) -> Status:
+def _breach(value: float, check: CheckSpec) -> str | None:
+    """The name of the worst limit that the value is past."""
+    past = (
+        name
+        for name in ("fail_below", "fail_above", "warn_below", "warn_above")
+        if (limit := check.limits[name]) is not None and (value < limit if name.endswith("below") else value > limit)
+    )
+    return next(past, None)
+
+
+def _needs_outcomes(check: CheckSpec) -> bool:
+    table, column = check.source
+    return check.metric not in OUTCOME_FREE_METRICS and column not in TABLES[table].marked("needs no outcome")
+
+
+def _status(row: Figures, check: CheckSpec, size: Split | None) -> Status:
+    value, waits = row.get(check.source[1]), row.get("pending", size and size.pending)
+    if waits and _needs_outcomes(check):
+        n, events = (row["n"], row["events"] or 0) if "pending" in row else (size.n, size.events) if size else (0, 0)
+        if not n or (value is None and min(events, n - events) < 2):
+            return "pending"
     if value is None:
         return "not_evaluated"
-    limits: tuple[tuple[Status, float | None, float | None], ...] = (
-        ("fail", check.fail_below, check.fail_above),
-        ("warn", check.warn_below, check.warn_above),
-    )
-    for status, below, above in limits:
-        if (below is not None and value < below) or (above is not None and value > above):
-            return status
-    return "pass"
+    breach = _breach(value, check)
+    return "pass" if not breach else "fail" if breach.startswith("fail") else "warn"
 
 
-def _split(check: CheckSpec, spec: Spec, tables: Tables) -> str:
-    """An empty test split must fail its checks, not hand them to the train rows."""
-    present = [row["split"] for row in (*tables["splits"], *tables["dropped"]) if row["split"]]
-    fallback = max(present, key=SPLITS.index)
-    return check.split or ("test" if spec.split.test_from else fallback)
-
-
-def _can_have(split: str, spec: Spec) -> bool:
-    if spec.data.split_files:
+def _can_have(split: str, review: Review) -> bool:
+    spec, method = review.spec, review.design.method
+    if method == "files":
         return split in spec.data.split_files or (split == "test" and bool(spec.data.query))
-    if spec.split.date_column:
+    if method == "date":
         return {"validation": spec.split.validation_from, "test": spec.split.test_from}.get(split, True) is not None
-    return bool(spec.split.column) or spec.split.fractions[SPLITS.index(split)] > 0
+    return method == "column" or (method == "random" and spec.split.fractions[SPLITS.index(split)] > 0)
 
 
-def _undefined_rows(check: CheckSpec, wanted: dict[str, str], tables: Tables) -> list[Row]:
+def _undefined_rows(check: CheckSpec, wanted: dict[str, str], review: Review) -> list[Figures]:
     """Stand-ins for the rows that a table lacks only because this run's data leaves them undefined."""
-    (table, column), size = check.source, tables.one("splits", split=wanted.get("split"))
-    keys = dict.fromkeys(TABLES[table].keys) | wanted
-    if table == "gains" and size and size["events"] in (0, size["n"]):
-        return [keys | {"model": model["model"]} for model in tables["models"]]
-    if table != "cutoffs" and "criterion" in keys and not column.startswith(("auc", "observed_expected")):
-        lacking = tables.where("cutoffs", cutoff=None) if table == "confusion" or tables["segments"] else []
-        return [keys | {"model": row["model"], "criterion": row["criterion"]} for row in lacking]
+    (table, column), tables = check.source, review.tables
+    keys, size = dict.fromkeys(TABLES[table].KEYS) | wanted, tables.one(Split, split=wanted.get("split"))
+    if size and ((table == "gains" and not size.rarer) or ("model" in keys and not size.n + (size.pending or 0))):
+        return [keys | {"model": model.model} for model in tables.where(Model)]
+    if table != "cutoffs" and "criterion" in keys and (table != "segments" or column in Calls.COLUMNS):
+        lacking = tables.where(Cutoff, cutoff=None) if table == "confusion" or tables["segments"] else []
+        return [keys | {"model": row.model, "criterion": row.criterion} for row in lacking]
     return []
 
 
-def _matching(check: CheckSpec, wanted: dict[str, str], spec: Spec, tables: Tables) -> list[Row]:
+def _nothing_to_test(check: CheckSpec, wanted: dict[str, str], review: Review) -> SpecError:
+    named = "".join(f", {name} {value}" for name, value in wanted.items())
+    advice = ""
+    if review.design.reason != "declared" and review.design.method != "random":
+        advice = " The default design sets no train rows apart: if the check needs them, declare a split."
+    return SpecError(f"the results hold no {check.metric}{named}, so this check tests nothing.{advice}", "metric")
+
+
+def _matching(check: CheckSpec, wanted: dict[str, str], review: Review) -> list[Figures]:
     """The rows that a check names. None are left where the run could not compute them."""
-    table, _ = check.source
-    rows = tables.where(table, metric=check.metric) if table == "metrics" else tables[table]
-    fitted = [model["model"] for model in tables["models"]]
+    (table, _), tables = check.source, review.tables
+    rows = tables.where(table, metric=check.metric) if "metric" in TABLES[table].KEYS else tables[table]
+    fitted = [model.model for model in tables.where(Model)]
     lost = any(name in wanted and not labels.find(wanted[name], fitted) for name in ("model", "against"))
-    if "split" in wanted and not tables.one("splits", split=wanted["split"]):
-        if not _can_have(wanted["split"], spec):
+    if "split" in wanted and not tables.one(Split, split=wanted["split"]):
+        if not _can_have(wanted["split"], review):
             raise SpecError(f"this spec has no {wanted['split']} rows.", "split")
         lost = True
-    rows = everything = rows + _undefined_rows(check, wanted, tables)
+    rows = everything = rows + _undefined_rows(check, wanted, review)
     for name, value in wanted.items():
         known = list(dict.fromkeys(str(row[name]) for row in everything if row[name] is not None))
-        found = labels.find(value, known)
-        may_be_pooled = name == "level" and POOLED_LEVEL in known
+        found, may_be_pooled = labels.find(value, known), name == "level" and POOLED_LEVEL in known
         if known and not (found or lost or may_be_pooled) and name not in ("model", "split", "against", "criterion"):
             raise SpecError(f"'{value}' is no {name} in the {table} table. {suggest(value, known)}", name)
         rows = [row for row in rows if found and labels.key(str(row[name])) == labels.key(found)]
     if not rows and not lost and not wanted.keys() & _MAY_BE_ABSENT:
-        named = "".join(f", {name} {value}" for name, value in wanted.items())
-        raise SpecError(f"the results hold no {check.metric}{named}, so this check tests nothing.", "metric")
+        raise _nothing_to_test(check, wanted, review)
     return rows
 
 
@@ -90,49 +116,81 @@ def _margin(value: float | None, check: CheckSpec) -> float:
     )
 
 
-def _add_check(number: int, check: CheckSpec, spec: Spec, evidence: Evidence) -> None:
+def _is_too_small(row: Figures, check: CheckSpec, size: Split | None, review: Review) -> bool:
+    """A group is judged on its outcomes if it has enough of each, and on its calls if it has enough rows."""
+    if not row.get("too_small") or check.level:
+        return False
+    if _needs_outcomes(check):
+        return not (size and size.awaits_outcomes)
+    return bool(row["level"] == POOLED_LEVEL or row["n"] + row["pending"] < review.policy.group_rows)
+
+
+def _outcome(
+    number: int, check: CheckSpec, model: str | None, named: list[Figures], wanted: dict[str, str], review: Review
+) -> Check:
+    (table, column), size = check.source, review.tables.one(Split, split=wanted.get("split"))
+    # A group has a row for each criterion, and only its calls differ between them.
+    same_by_criterion = table == "segments" and column not in Calls.COLUMNS
+    keys = [key for key in TABLES[table].KEYS if key not in ("metric", "model", *["criterion"] * same_by_criterion)]
+    named = list({tuple(row[key] for key in keys): row for row in named}.values())
+    small = {(row["variable"], row["level"]) for row in named if _is_too_small(row, check, size, review)}
+    rows = [row for row in named if (row.get("variable"), row.get("level")) not in small]
+    statuses = [_status(row, check, size) for row in rows]
+    status: Status = max(statuses, key=_SEVERITY.index) if statuses else "not_evaluated"
+    at_worst = [row for row, own in zip(rows, statuses, strict=True) if own == status]
+    worst = min(at_worst, key=lambda row: _margin(row.get(column), check), default={})
+    where = {key: worst.get(key, wanted.get(key)) for key in keys if status != "pending" or key in wanted}
+    return Check(
+        check=number,
+        model=model,
+        name=check.name,
+        metric=check.metric,
+        field=check.field,
+        table=table,
+        where={key: value for key, value in where.items() if value is not None},
+        value=None if status == "pending" else worst.get(column),
+        status=status,
+        rows=len(rows) - statuses.count("pending") * (status != "pending"),
+        rows_at_status=len(at_worst),
+        too_small=len(small),
+        **check.limits,
+    )
+
+
+def _corrected(row: Figures, check: CheckSpec, review: Review) -> Figures:
+    """In a bootstrap design, a check holds a model to its corrected figure."""
+    if check.source[0] != "metrics" or check.field == "p_value" or not review.design.resamples:
+        return row
+    return review.tables.corrected(row["model"], check.metric, row["split"])
+
+
+def _add_check(number: int, check: CheckSpec, review: Review) -> None:
     """One outcome for each model: the worst of the rows that the check names."""
-    tables, (table, column) = evidence.tables, check.source
-    keys = [key for key in TABLES[table].keys if key != "metric"]
-    wanted = check.selectors | ({"split": _split(check, spec, tables)} if "split" in keys else {})
-    by_model: dict[str | None, list[Row]] = {}
-    for row in _matching(check, wanted, spec, tables):
-        by_model.setdefault(row.get("model"), []).append(row)
+    wanted = ({"split": review.split} if "split" in TABLES[check.source[0]].KEYS else {}) | check.selectors
+    by_model: dict[str | None, list[Figures]] = {}
+    for row in _matching(check, wanted, review):
+        by_model.setdefault(row.get("model"), []).append(_corrected(row, check, review))
     if not by_model:
-        by_model[labels.find(wanted.get("model", ""), spec.models)] = []
+        by_model[labels.find(wanted.get("model", ""), review.spec.models)] = []
     elif "model" not in wanted and None not in by_model:
-        by_model |= {finding.model: [] for finding in evidence.findings if finding.code == "not_fitted"}
+        by_model |= {finding.model: [] for finding in review.tables.where(Finding, code="not_fitted")}
     for model, named in by_model.items():
-        rows = [row for row in named if "level" in wanted or not row.get("too_small")]
-        statuses = [_status(row.get(column), check) for row in rows]
-        status: Status = max(statuses, key=_SEVERITY.index) if statuses else "not_evaluated"
-        at_worst = [row for row, own in zip(rows, statuses, strict=True) if own == status]
-        worst = min(at_worst, key=lambda row: _margin(row.get(column), check), default={})
-        where = {key: worst.get(key, wanted.get(key)) for key in keys if key != "model"}
-        outcome: Row = {
-            "check": number,
-            "model": model,
-            "name": check.name,
-            "metric": check.metric,
-            "field": check.field,
-        }
-        outcome |= {"table": table, "where": {key: value for key, value in where.items() if value is not None}}
-        outcome |= {"value": worst.get(column), "status": status, "rows": len(rows), "rows_at_status": len(at_worst)}
-        tables.add("checks", **outcome, too_small=len(named) - len(rows), **check.limits)
-        evidence.find("check", status, model, where.get("variable"), row=tables["checks"][-1])
+        review.evidence.add(row := _outcome(number, check, model, named, wanted, review))
+        breach = None if row.value is None else _breach(row.value, check)
+        review.evidence.find("check", row.status, model, row.where.get("variable"), row=row, breach=breach)
 
 
-def add_declared_checks(spec: Spec, evidence: Evidence) -> None:
-    for index, check in enumerate(spec.checks):
+def add_declared_checks(review: Review) -> None:
+    for index, check in enumerate(review.spec.checks):
         try:
-            _add_check(index + 1, check, spec, evidence)
+            _add_check(index + 1, check, review)
         except SpecError as error:
             raise SpecError(str(error), "checks", index, *error.path, for_mail=error.for_mail) from None
 
 
 def refuse_unknown_variables(spec: Spec, dataset: Dataset) -> None:
     terms = (term_name(term) for of_model in dataset.terms.values() for term in of_model)
-    names = list(dict.fromkeys([*dataset.observed, *terms, *spec.models, "(Intercept)"]))
+    names = list(dict.fromkeys([*dataset.columns, *terms, *spec.models, "(Intercept)"]))
     for index, check in enumerate(spec.checks):
         if check.variable and check.source[0] != "smooths" and not labels.find(check.variable, names):
             message = f"this run has no variable '{check.variable}'. {suggest(check.variable, names)}"

@@ -7,7 +7,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from reportgen.core.findings import Evidence
-from reportgen.core.result import Result, Row, Tables
+from reportgen.core.result import Result
+from reportgen.tables import Tables
+from reportgen.tables.cutoffs import Cutoff
+from reportgen.tables.data import Source, Split
+from reportgen.tables.models import Model
+from reportgen.tables.review import Change, PastRun, Recommendation
+from reportgen.tables.stability import Stability
 
 RUNS_IN_TREND = 24
 # A workbook that is exported again has another hash, and all of these the same.
@@ -20,9 +26,9 @@ class EarlierRun:
 
     created: str
     verdict: str
-    spec: Row
-    versions: Row
-    headlines: list[Row]
+    spec: dict[str, Any]
+    versions: dict[str, str]
+    headlines: list[PastRun]
     tables: Tables
     """Only the sources and the cutoffs."""
     figures_hash: str | None
@@ -50,14 +56,14 @@ def _figures_hash(tables: Tables) -> str:
 
 
 def _hashes(tables: Tables) -> dict[str, str]:
-    return {source["role"]: source["sha256"] for source in tables["sources"]}
+    return {source.role: source.sha256 for source in tables.where(Source)}
 
 
 def _is_feed(tables: Tables) -> bool:
-    return any(source.get("pattern") or source["format"].startswith("SQL") for source in tables["sources"])
+    return any(source.pattern or source.format.startswith("SQL") for source in tables.where(Source))
 
 
-def find_stalled_feed(run: Row, evidence: Evidence, earlier: Earlier) -> None:
+def find_stalled_feed(run: dict[str, Any], evidence: Evidence, earlier: Earlier) -> None:
     """A warning where the spec takes a feed; a note where someone has only changed the spec or run a fixed file."""
     if not earlier:
         return
@@ -68,34 +74,32 @@ def find_stalled_feed(run: Row, evidence: Evidence, earlier: Earlier) -> None:
         evidence.find("same_data", "warn" if stalled else "note", created=last.created)
 
 
-def headline_rows(result: Result) -> Iterator[Row]:
-    """Each model's main figures on the run's last split, even where they are undefined there."""
-    tables, size = result.tables, result.tables["splits"][-1]
-    split = size["split"]
-    source = tables["sources"][-1]
-    for model in tables["models"]:
-        keys = {"model": model["model"], "split": split}
-        area, level = (tables.one("metrics", **keys, metric=name) or {} for name in ("auc", "observed_expected"))
-        yield {
-            "created": result.run["created"],
-            "data": source.get("as_of") or size["last_date"] or (source["name"] if source.get("pattern") else None),
-            "verdict": result.verdict,
-            **keys,
-            "n": size["n"],
-            "event_rate": size["event_rate"],
-            "auc": area["value"],
-            "auc_lower": area["lower"],
-            "auc_upper": area["upper"],
-            "observed_expected": level.get("value"),
-            "psi": (tables.one("stability", **keys) or {}).get("psi"),
-        }
+def headline_rows(result: Result) -> Iterator[PastRun]:
+    """Each model's main figures on the split that counts, even where they are undefined there."""
+    tables, split = result.tables, result.run["headline_split"]
+    size, source = tables.the(Split, split=split), tables.where(Source)[-1]
+    for model in tables.where(Model):
+        area, drift = tables.corrected(model.model, "auc", split), tables.one(Stability, model=model.model, split=split)
+        yield PastRun(
+            created=result.run["created"],
+            data=source.as_of or size.last_date or (source.name if source.pattern else None),
+            verdict=result.verdict,
+            model=model.model,
+            split=split,
+            n=size.n,
+            event_rate=size.event_rate,
+            auc=area.value,
+            auc_lower=area.lower,
+            auc_upper=area.upper,
+            observed_expected=tables.metric(model.model, "observed_expected", split).value,
+            psi=drift.psi if drift else None,
+        )
 
 
-def headline_row(result: Result) -> Row:
+def headline_row(result: Result) -> dict[str, Any]:
     """One line for a whole run, about the model that its report dwells on."""
-    model = result.tables["recommendation"][0]["model"]
-    row = next(row for row in headline_rows(result) if row["model"] == model)
-    return row | {"title": result.run["title"], "findings": list(dict.fromkeys(f["title"] for f in result.concerns))}
+    row = next(row for row in headline_rows(result) if row.model == result.tables.the(Recommendation).model)
+    return row | {"title": result.run["title"], "findings": list(dict.fromkeys(f.title for f in result.concerns))}
 
 
 def _differences(before: Any, after: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
@@ -116,33 +120,37 @@ def _as_text(value: Any) -> str | None:
     return None if value is None else str(value)
 
 
-def _changes(last: EarlierRun, result: Result) -> Iterator[Row]:
-    def change(topic: str, name: str, before: Any, after: Any, model: str | None = None) -> Row:
-        return {"topic": topic, "name": name, "model": model, "before": before, "after": after}
+def _moved(before: float | None, after: float | None) -> bool:
+    return before is not None and after is not None and abs(before - after) > 1e-9
 
+
+def _changes(last: EarlierRun, result: Result) -> Iterator[Change]:
     if last.verdict != result.verdict:
-        yield change("verdict", "verdict", last.verdict, result.verdict)
+        yield Change(topic="verdict", name="verdict", before=last.verdict, after=result.verdict)
     for key, before, after in _differences(last.spec, result.run["spec"]):
-        yield change("spec", key, _as_text(before), _as_text(after))
-    sources = [{s["role"]: f"{s['name']} ({s['sha256'][:8]})" for s in run.tables["sources"]} for run in (last, result)]
+        yield Change(topic="spec", name=key, before=_as_text(before), after=_as_text(after))
+    sources = [
+        {s.role: f"{s.name} ({s.sha256[:8]})" for s in tables.where(Source)} for tables in (last.tables, result.tables)
+    ]
     for role, before, after in _differences(sources[0], sources[1]):
-        yield change("data", role, before, after)
+        yield Change(topic="data", name=role, before=before, after=after)
     for name, before, after in _differences(last.versions, result.run["versions"]):
-        yield change("software", name, before, after)
-    earlier = {(row["model"], row["split"]): row for row in last.headlines}
+        yield Change(topic="software", name=name, before=before, after=after)
+    earlier = {(row.model, row.split): row for row in last.headlines}
     for row in headline_rows(result):
-        before = earlier.get((row["model"], row["split"]), {})
         for name in ("auc", "observed_expected", "psi"):
-            if None not in (before.get(name), row[name]) and abs(before[name] - row[name]) > 1e-9:
-                yield change("figure", name, before[name], row[name], row["model"])
-    for row in result.tables["cutoffs"]:
-        before = last.tables.one("cutoffs", model=row["model"], criterion=row["criterion"]) or {}
-        if None not in (before.get("cutoff"), row["cutoff"]) and abs(before["cutoff"] - row["cutoff"]) > 1e-9:
-            yield change("cutoff", row["criterion"], before["cutoff"], row["cutoff"], row["model"])
+            if (was := earlier.get((row.model, row.split))) and _moved(was[name], row[name]):
+                yield Change(topic="figure", name=name, model=row.model, before=was[name], after=row[name])
+    for cutoff in result.tables.where(Cutoff):
+        old = last.tables.one(Cutoff, model=cutoff.model, criterion=cutoff.criterion)
+        if old and _moved(old.cutoff, cutoff.cutoff):
+            yield Change(
+                topic="cutoff", name=cutoff.criterion, model=cutoff.model, before=old.cutoff, after=cutoff.cutoff
+            )
 
 
 def add_history(result: Result, earlier: Earlier) -> None:
     if earlier:
-        result.tables["changes"] = list(_changes(earlier[-1], result))
+        result.tables.add(*_changes(earlier[-1], result))
         runs = enumerate([*(run.headlines for run in earlier), list(headline_rows(result))], 1)
-        result.tables["history"] = [{"run": number} | row for number, rows in runs for row in rows]
+        result.tables.add(*(PastRun.from_saved(row | {"run": number}) for number, rows in runs for row in rows))

@@ -13,7 +13,6 @@ from typing import Any
 
 from reportgen import pipeline
 from reportgen.checks.history import headline_row
-from reportgen.core.result import Row
 from reportgen.errors import DeliveryError, ReportgenError, mailable_reason, reason_of
 from reportgen.support.progress import log
 from reportgen.support.threads import cores
@@ -38,7 +37,7 @@ class Outcome:
     exit_code: int
     error: str | None = None
     folder: Path | None = None
-    summary: Row = field(default_factory=dict)
+    summary: dict[str, Any] = field(default_factory=dict)
     warnings: Sequence[str] = ()
     error_for_mail: str = ""
     """`error` may quote the data, so it stays on this machine."""

@@ -3,15 +3,18 @@
 import json
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
-from reportgen.core.dataset import Category, Column, is_missing
+from reportgen.core.dataset import Category, Column, as_category, is_missing
+from reportgen.core.policy import Policy
+from reportgen.data.identifiers import is_called_an_identifier, is_identifier, names_single_rows
 from reportgen.data.readers.sources import read_sources
-from reportgen.data.screening import LEAKING_AUC, is_called_an_identifier, is_identifier, lone_auc, names_single_rows
+from reportgen.data.screening import lone_auc
 from reportgen.data.special_codes import special_codes
 from reportgen.data.splitting import names_splits
 from reportgen.data.typing.dates import looks_like_dates
@@ -20,16 +23,27 @@ from reportgen.data.typing.table import SourceTable
 from reportgen.errors import InputError, SpecError
 from reportgen.render.environment import environment_for
 from reportgen.spec.data import DataSpec
-from reportgen.stats import Bools
+from reportgen.stats import Bools, Floats
+from reportgen.stats.cases import Cases
 from reportgen.support import labels
 from reportgen.support.formats import listing, plural
 from reportgen.support.progress import log
 
 MANY_LEVELS = 100
+FEWEST_CLUSTERS = 20
 WORDS_OF_FREE_TEXT = 4
 IMPUTE_ABOVE_SHARE = 0.05
 _READING_KEYS = ("sheet", "header_row", "separator", "decimal", "encoding", "columns", "categories")
 _DATE_NAME = re.compile(r"(?i)date|period|month|(^|_)(dt|day)($|_)")
+
+
+@dataclass
+class _EveryColumn:
+    target: str
+    landmark: str | None = None
+
+    def select(self, header: list[str], source: str, may_lack_outcome: bool = False) -> list[str]:
+        return header
 
 
 def _yaml(value: Any) -> Markup:
@@ -42,6 +56,14 @@ def _yaml(value: Any) -> Markup:
     return Markup(text if plain else json.dumps(text, ensure_ascii=False))
 
 
+def _is_key(name: str, values: Floats) -> bool:
+    """A number that is called an id, and none of whose many values is common."""
+    rows = np.unique(values, return_counts=True)[1]
+    return bool(
+        re.search(r"(?i)id|key|ref|code", name) and len(rows) >= FEWEST_CLUSTERS and rows.max() < 0.1 * len(values)
+    )
+
+
 def _names_rows(name: str, column: Column) -> bool:
     if isinstance(column, Category):
         return is_identifier(name, column)
@@ -51,8 +73,15 @@ def _names_rows(name: str, column: Column) -> bool:
         np.ptp(values) < 1.5 * distinct or bool(np.all(np.diff(values) > 0))
     )
     return bool(
-        not np.any(values % 1) and (in_sequence or (is_called_an_identifier(name) and distinct > 0.2 * len(values)))
+        not np.any(values % 1)
+        and (in_sequence or (is_called_an_identifier(name) and (distinct > 0.2 * len(values) or _is_key(name, values))))
     )
+
+
+def _repeats(column: Column) -> bool:
+    """Whether a good share of the rows have a value that an earlier row has, and nearly all have one."""
+    codes = as_category(column).codes
+    return bool(np.mean(codes < 0) < 0.05 and FEWEST_CLUSTERS <= len(np.unique(codes)) < 0.95 * np.sum(codes >= 0))
 
 
 def _reason_to_exclude(name: str, column: Column, table: SourceTable, outcome: Bools) -> str | None:
@@ -69,7 +98,7 @@ def _reason_to_exclude(name: str, column: Column, table: SourceTable, outcome: B
         return "identifier"
     if isinstance(column, Category) and len(column.levels) > MANY_LEVELS:
         return "many_levels"
-    return "leak" if lone_auc(column, outcome) >= LEAKING_AUC else None
+    return "leak" if lone_auc(column, Cases(np.arange(len(outcome)), outcome)) >= Policy.leaking_auc else None
 
 
 def _typed_columns(table: SourceTable, names: list[str]) -> tuple[dict[str, Column], dict[str, str]]:
@@ -102,7 +131,7 @@ def first_spec(data: Path, spec_path: Path, spec: DataSpec) -> str:
     ):
         raise InputError(f"init takes only the keys that say how to read the file. Add {key} to the spec afterwards.")
     try:
-        sources = read_sources(spec, Path(), None, lambda header, _: header)
+        sources = read_sources(spec, Path(), None, _EveryColumn(spec.target))
         table = SourceTable(sources, spec, labels.find(spec.target, sources[0].columns) or spec.target)
         _refuse_to_guess_outcomes(table)
         outcome = table.outcome()[0]
@@ -122,6 +151,9 @@ def first_spec(data: Path, spec_path: Path, spec: DataSpec) -> str:
         for name in names
         if name != split
     }
+    repeating = [name for name, reason in reasons.items() if reason == "identifier" and _repeats(columns[name])]
+    # Of a loan's number and its borrower's, the borrower's holds the other.
+    cluster = min(repeating, key=lambda name: len(as_category(columns[name]).levels), default=None)
     if all(reasons.values()):
         raise InputError(f"{data} has no column that could serve as a predictor.")
     incomplete = np.any([is_missing(columns[name]) for name, reason in reasons.items() if not reason], axis=0).mean()
@@ -143,7 +175,8 @@ def first_spec(data: Path, spec_path: Path, spec: DataSpec) -> str:
         target=table.target,
         given=spec.model_dump(exclude={"path", "target"}, exclude_defaults=True),
         codes=codes,
-        excluded={name: reason for name, reason in reasons.items() if reason},
+        excluded={name: reason for name, reason in reasons.items() if reason and name != cluster},
+        cluster=cluster,
         faults=faults,
         split=split,
         incomplete=incomplete,

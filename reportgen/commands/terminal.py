@@ -1,14 +1,16 @@
 """The short tables that commands print on standard output."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from reportgen.core.result import Result, Row
+from reportgen.core.result import Result
+from reportgen.render.wording import words_of
 from reportgen.support import formats
 
 FINDINGS_SHOWN = 6
@@ -31,17 +33,24 @@ def print_table(titles: Sequence[str], rows: Iterable[Sequence[object]], numbers
     _console().print(table)
 
 
-def print_findings(findings: Sequence[Row], most: int | None = None) -> None:
+def print_findings(findings: Sequence[Mapping[str, Any]], most: int | None = None) -> None:
     for finding in findings[:most]:
         _console().print(f"{finding['status'].replace('_', ' ')}: {finding['seen']}", soft_wrap=not sys.stdout.isatty())
     if most and len(findings) > most:
         say(f"... and {len(findings) - most} more in the report.")
 
 
+def print_splits(result: Result) -> None:
+    columns = {"n": "Rows", "events": "Events", "pending": "Pending", "dropped": "Left out"}
+    names = words_of(result)["split_label"]
+    rows = ([names[size.split], *(formats.count(size[name]) for name in columns)] for size in result.tables["splits"])
+    print_table(["Split", *columns.values()], rows, numbers_from=1)
+
+
 def print_result(result: Result) -> None:
     tables, advice = result.tables, result.tables["recommendation"][0]
     split, rows = advice["split"], []
-    for area in tables.where("metrics", split=split, metric="auc"):
+    for area in (tables.corrected(model.model, "auc", split) for model in tables["models"]):
         keys = {"model": area["model"], "criterion": advice["criterion"]}
         cutoff, rates = tables.one("cutoffs", **keys) or {}, tables.one("confusion", **keys, split=split) or {}
         rows.append(
@@ -55,14 +64,15 @@ def print_result(result: Result) -> None:
                 *(formats.percent(rates.get(rate)) for rate in ("sensitivity", "specificity")),
             ]
         )
-    say(f"{result.run['title']}, on the {split} rows")
+    correction = ", with the AUC corrected for optimism" * bool(tables["optimism"])
+    say(f"{result.run['title']}, on the {words_of(result)['rows'][split]}{correction}")
     titles = ["Model", "AUC", "95% interval", f"{advice['criterion'] or 'No'} cutoff", "Sensitivity", "Specificity"]
     print_table(titles, rows, numbers_from=1)
     print_findings(result.concerns, FINDINGS_SHOWN)
     say(f"Verdict: {result.verdict}")
 
 
-def print_runs(rows: Sequence[Row], first: str) -> None:
+def print_runs(rows: Sequence[Mapping[str, Any]], first: str) -> None:
     print_table(
         [first.capitalize(), "Verdict", "Model", "AUC", "Folder"],
         (

@@ -1,4 +1,4 @@
-"""Typed, split rows: what `data` hands to the later stages."""
+"""Typed rows: what `data` hands to the later stages."""
 
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -7,13 +7,11 @@ import numpy as np
 
 from reportgen.spec.terms import Term
 from reportgen.stats import Bools, Floats, Ints
+from reportgen.stats.cases import Cases
 from reportgen.support import labels
 
 MISSING_LEVEL = "missing"
 MAX_LEVELS = 1_000
-# A group of fewer rows could point to a person, so it is pooled with others like it and never named.
-FEWEST_NAMED = 10
-POOLED_LEVEL = "(small groups)"
 
 
 @dataclass(frozen=True)
@@ -31,8 +29,8 @@ class Category:
     def __getitem__(self, rows: Any) -> Self:
         return type(self)(self.codes[rows], self.levels)
 
-    def counts(self) -> Ints:
-        return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+    def counts(self, weights: Any = None) -> Any:
+        return np.bincount(self.codes + 1, weights, len(self.levels) + 1)[1:]
 
     def recoded(self, levels: list[str], old_to_new: Any, missing: int = -1) -> Self:
         return type(self)(np.append(old_to_new, missing).astype(np.int32)[self.codes], levels)
@@ -60,34 +58,25 @@ def as_category(column: Column) -> Category:
 
 @dataclass
 class Dataset:
-    outcome: Bools
-    splits: dict[str, Ints]
-    """The row positions of each split that has any."""
-    observed: dict[str, Column]
-    """Every column that the run uses, missing values and all."""
+    cases: Cases
+    """Every row."""
     columns: dict[str, Column]
-    """What the models see: scores, and predictors with their gaps filled."""
+    """Every column that the run uses, missing values and all."""
     terms: dict[str, list[Term]]
     """Each fitted model's terms."""
-    predictors: list[str]
     source_rows: Ints
     """Each row's position among the data rows of its source."""
+    predictors: list[str] = field(default_factory=list)
+    """Those that the report describes."""
+    modelled: list[str] = field(default_factory=list)
+    """The scores, and the predictors that must have no gaps."""
     dates: Any = None
     groups: Ints | None = None
+    """Rows that share one are drawn together."""
     frame: Any = field(default=None, repr=False)
     """The caller's own DataFrame, for a pipeline that expects its values."""
 
     def name(self, spelling: str) -> str:
-        found = labels.find(spelling, self.observed)
+        found = labels.find(spelling, self.columns)
         assert found is not None
         return found
-
-    @property
-    def train(self) -> Ints:
-        return self.splits.get("train", np.empty(0, dtype=np.intp))
-
-    @property
-    def headline_split(self) -> str:
-        """The most independent split that has both classes."""
-        usable = [name for name, rows in self.splits.items() if 0 < self.outcome[rows].sum() < len(rows)]
-        return (usable or list(self.splits))[-1]

@@ -1,35 +1,46 @@
-"""A finding is a code and facts. `templates/findings.toml` has its words."""
+"""What a stage adds to the result: rows of tables, and findings. `templates/findings.toml` has a finding's words."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
-from reportgen.core.result import Tables
+from reportgen.tables import Tables
+from reportgen.tables.review import Finding, Status
+from reportgen.tables.row import Row
 
-Status = Literal["pass", "note", "warn", "fail", "not_evaluated"]
-
-
-@dataclass(frozen=True)
-class Finding:
-    code: str
-    status: Status
-    model: str | None = None
-    variable: str | None = None
-    facts: dict[str, Any] = field(default_factory=dict)
+# Among findings of one status, what matters most comes first.
+CODES = (
+    *("check", "same_data", "leakage", "worse_than_chance", "not_fitted", "special_code", "not_converged"),
+    *("auc_drop", "period_drop", "drift", "miscalibration", "grade_backtest", "separation", "overfitting"),
+    *("no_holdout", "no_gain", "idle_cutoff", "segment_gap", "pending_outcomes", "rows_dropped", "too_few_events"),
+    *("too_few_clusters", "not_evaluated", "unseen_level", "identifier", "collinear", "encoding_guessed"),
+    "tied_cutoffs",
+)
+_WORST_FIRST = ("fail", "warn", "pending", "not_evaluated", "note", "pass")
+VERDICTS = ("pass", "warn", "fail")
 
 
 @dataclass
 class Evidence:
-    """What a stage adds to the result."""
-
     tables: Tables = field(default_factory=Tables)
-    findings: list[Finding] = field(default_factory=list)
+
+    def add(self, *rows: Row) -> None:
+        self.tables.add(*rows)
 
     def find(
         self, code: str, status: Status, model: str | None = None, variable: str | None = None, **facts: Any
     ) -> None:
-        self.findings.append(Finding(code, status, model, variable, facts))
+        criterion = facts.get("criterion")
+        self.add(Finding(code=code, status=status, model=model, variable=variable, criterion=criterion, facts=facts))
 
     def absorb(self, other: "Evidence", model: str | None = None) -> None:
         """With `model`, everything absorbed is about that model."""
-        self.tables.absorb(other.tables, **({"model": model} if model else {}))
-        self.findings += [Finding(f.code, f.status, f.model or model, f.variable, f.facts) for f in other.findings]
+        for name, rows in other.tables.items():
+            for row in rows if model else ():
+                row.model = model
+            self.tables[name] += rows
+
+    def close(self) -> str:
+        """Put the findings in order, and give the verdict."""
+        findings: list[Finding] = self.tables[Finding.TABLE]
+        findings.sort(key=lambda finding: (_WORST_FIRST.index(finding.counts_as), CODES.index(finding.code)))
+        return max({"pass", *(finding.counts_as for finding in findings)} & set(VERDICTS), key=VERDICTS.index)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from scipy.special import expit, logit
 
-from reportgen.stats import Bools, Floats
+from reportgen.stats.sample import Sample
 
 
 class Scale(StrEnum):
@@ -34,20 +34,24 @@ class Scale(StrEnum):
         return values if self is Scale.LOG_ODDS else logit(values)
 
 
-class Sample(NamedTuple):
-    scores: Floats
-    outcome: Bools
+class Refit(NamedTuple):
+    """A model that is fitted again on a resample."""
+
+    on_resample: Sample
+    on_original: Sample | None
+    """None for out-of-fold scores, which belong to no single fit."""
 
 
 @dataclass(frozen=True)
 class Scores:
-    values: Floats
-    """One for each row of the dataset."""
+    samples: dict[str, Sample]
+    """One for each split of the design."""
     scale: Scale
     fitted: bool
     chosen_on: str | None
-    """Where its cutoffs are chosen; None where there are no such rows."""
-    out_of_fold: Floats | None = None
-    """One for each train row, from a fit that did not see it."""
-    refits: Callable[[int], Iterator[tuple[Sample, Sample | None]]] | None = None
-    """For each of so many refits: its scores on the resampled choosing rows, and on the original ones."""
+    """A split, or cross_validation for out-of-fold scores. None where no rows may choose."""
+    choosing: Sample | None
+    """What the cutoffs are chosen on."""
+    fold_cutoffs: list[dict[str, float]]
+    """For each fold of the design: what each criterion chose without its held-out cases."""
+    refits: Callable[[int], Iterator[Refit]] | None

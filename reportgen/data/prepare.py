@@ -1,218 +1,178 @@
-"""From a spec to a Dataset: read, type, split, then drop or fill what is missing."""
+"""From a spec to a Dataset and its Design: read, split, and drop what cannot be used."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from reportgen.core.dataset import Category, Column, Dataset, is_missing
+from reportgen.core.dataset import Dataset, is_missing
+from reportgen.core.design import Design
 from reportgen.core.findings import Evidence
-from reportgen.data import splitting
+from reportgen.core.policy import Policy
+from reportgen.data import designing, splitting
 from reportgen.data.dropping import Ledger
-from reportgen.data.readers.sources import read_sources
-from reportgen.data.readers.typed import as_pandas
-from reportgen.data.screening import check_level_count, is_identifier, names_single_rows, screen
-from reportgen.data.typing.table import SourceTable
-from reportgen.data.wanted import WantedColumns, columns_in
+from reportgen.data.identifiers import is_identifier, refuse_unusable_groups
+from reportgen.data.lines import Lines, read_lines
+from reportgen.data.rows import dataset_of
+from reportgen.data.screening import screen
+from reportgen.data.wanted import columns_in
 from reportgen.errors import InputError, SpecError
 from reportgen.spec.fields import SPLITS
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import Term
-from reportgen.stats import Bools, Ints
+from reportgen.stats import Bools
 from reportgen.support.formats import listing
+from reportgen.tables.data import Dropped, Source, Split
+
+Terms = dict[str, list[Term]]
+KeepsGaps = Callable[[Spec, Dataset, str], bool]
+"""Whether the model of this name scores rows that have missing values."""
 
 
-@dataclass
-class Typed:
-    """Every row of every source, typed."""
-
-    needs: WantedColumns
-    table: SourceTable
-    outcome: Bools
-    outcome_labels: dict[str, object]
-    columns: dict[str, Column]
-    dates: np.ndarray | None
-    groups: Ints | None
+class Prepared(NamedTuple):
+    dataset: Dataset
+    design: Design
+    about: dict[str, Any]
+    """What the result records of the outcome and the design."""
 
 
-def read_typed(spec: Spec, folder: Path, frame: pd.DataFrame | None = None) -> Typed:
-    needs = WantedColumns(spec)
-    sources = read_sources(spec.data, folder, frame, needs.select)
-    table = SourceTable(sources, spec.data, needs.target)
-    outcome, positive, negative = table.outcome()
-    scores, grades = needs.of_models("column"), needs.of_models("grade")
-    used = {*needs.modelled, *scores, *grades, *needs.watched}
-    names = [name for name in needs.wanted if name in used]
-    columns = table.columns(names, {*needs.categories, *grades}, scores, needs.probabilities)
-    dates = table.dates(needs.column(spec.date_column)) if spec.date_column else None
-    groups = table.labels(needs.column(spec.split.group)).codes if spec.split.group else None
-    outcome_labels: dict[str, object] = {"target": needs.target, "positive": positive, "negative": negative}
-    return Typed(needs, table, outcome, outcome_labels, columns, dates, groups)
-
-
-def _split(typed: Typed, spec: Spec) -> tuple[Ints, str]:
-    if spec.data.split_files:
-        return splitting.by_source(typed.table), "files"
-    if spec.split.column:
-        return splitting.by_column(typed.table, typed.needs.column(spec.split.column)), "column"
-    if spec.split.date_column and typed.dates is not None:
-        return splitting.by_date(typed.dates, spec.split), "date"
-    if spec.split.fractions[0] == 1:
-        return np.zeros(len(typed.outcome), dtype=int), "none"
-    return splitting.at_random(typed.outcome, typed.table.has_outcome, typed.groups, spec.split, spec.seed), "random"
-
-
-def _usable_terms(typed: Typed, train: Ints, evidence: Evidence) -> dict[str, list[Term]]:
+def _usable_terms(lines: Lines, train: Bools, evidence: Evidence) -> Terms:
     """`.` leaves out identifiers and empty columns. A formula that names one keeps it."""
-    needs, left_out = typed.needs, set[str]()
-    for name in needs.modelled:
-        column = typed.columns[name][train]
-        if len(train) and (is_missing(column).all() or is_identifier(name, column)):
-            left_out.add(name)
-    terms = needs.terms([name for name in needs.predictors if name not in left_out])
-    for name in sorted(left_out - set(columns_in(terms)), key=needs.wanted.index):
-        if is_missing(typed.columns[name][train]).all():
-            evidence.find("collinear", "note", variable=name, case="empty")
-        else:
-            evidence.find("identifier", "note", variable=name)
+    wanted, left_out = lines.wanted, dict[str, str]()
+    for name in wanted.modelled if train.any() else ():
+        column = lines.columns[name][train]
+        if is_missing(column).all():
+            left_out[name] = "collinear"
+        elif is_identifier(name, column, None if lines.count is None else lines.cases[train]):
+            left_out[name] = "identifier"
+    terms = wanted.terms([name for name in wanted.predictors if name not in left_out])
+    for name in sorted(left_out.keys() - columns_in(terms), key=wanted.names.index):
+        evidence.find(left_out[name], "note", variable=name, case="empty" if left_out[name] == "collinear" else "")
     return terms
 
 
-def _check_probabilities(typed: Typed) -> None:
-    for name in typed.needs.probabilities:
-        values = typed.columns[name]
-        assert not isinstance(values, Category)
-        if (outside := ((values < 0) | (values > 1)) & typed.table.has_outcome).any():
-            problem = "is not a probability between 0 and 1. Rescale the column, or leave out probability: true."
-            raise typed.table.refuse(int(np.argmax(outside)), name, problem)
+def _needed_whole(lines: Lines, terms: Terms, frame: Any, keeps_gaps: KeepsGaps) -> list[str]:
+    """The predictors whose gaps must be dropped or filled."""
+    spec = lines.wanted.spec
+    if supplied := [name for name in terms if not spec.models[name].is_trained_here]:
+        plain = replace(lines, count=None, weight=None, events=np.zeros_like(lines.table.is_case))
+        trial = dataset_of(plain, lines.table.is_case, terms, frame)[0]
+        terms = {name: own for name, own in terms.items() if not (name in supplied and keeps_gaps(spec, trial, name))}
+    return sorted(columns_in(terms), key=lines.wanted.names.index)
 
 
-def _drop_rows(typed: Typed, spec: Spec, ledger: Ledger, predictors: list[str]) -> None:
-    needs, split = typed.needs, ledger.split
-    ledger.drop(~typed.table.has_outcome, "missing", needs.target)
-    if spec.split.group and typed.groups is not None:
-        ledger.drop(typed.groups < 0, "missing", needs.column(spec.split.group))
+def _method(spec: Spec, lines: Lines, policy: Policy) -> tuple[str, str]:
+    if method := designing.declared_method(spec):
+        return method, "declared"
+    usable = lines.table.is_case.copy()
+    if spec.fits_models and spec.data.missing == "drop":
+        for name in columns_in(_usable_terms(lines, lines.table.has_outcome, Evidence())):
+            usable &= ~is_missing(lines.columns[name])
+    return designing.default_method(spec, lines, usable, policy)
+
+
+def _drop_rows(spec: Spec, lines: Lines, ledger: Ledger, predictors: list[str]) -> None:
+    wanted = lines.wanted
+    for column, codes in ((spec.split.group, lines.groups), (spec.data.cluster, lines.clusters)):
+        if column and codes is not None:
+            ledger.drop(codes < 0, "missing", wanted.column(column))
     if placed_by := spec.split.column or spec.split.date_column:
-        ledger.drop(split < 0, "missing", needs.column(placed_by))
+        ledger.drop(ledger.split < 0, "missing", wanted.column(placed_by))
+    if lines.as_of and spec.date_column:
+        ledger.drop(np.isnat(lines.dates), "missing", wanted.column(spec.date_column))
     # A score is never imputed: a made-up score would be validated as the model's own.
-    for name in needs.of_models("column") + predictors * (spec.data.missing == "drop"):
-        ledger.drop(is_missing(typed.columns[name]), "missing", name)
-    if spec.split.group and typed.groups is not None:
-        ledger.drop(splitting.crosses_sides(split, ledger.kept, typed.groups), "group", needs.column(spec.split.group))
+    amounts = filter(None, map(wanted.named_by, ("count", "weight")))
+    for name in (*amounts, *wanted.of_models("column"), *predictors * (spec.data.missing == "drop")):
+        ledger.drop(is_missing(lines.columns[name]), "missing", name)
+    if lines.weight is not None:
+        ledger.drop(lines.weight == 0, "no_weight", wanted.named_by("weight") or "")
+    if spec.split.group and lines.groups is not None and (spec.fits_models or spec.chooses_cutoffs):
+        crossing = splitting.crosses_sides(ledger.split, ledger.kept, lines.groups)
+        ledger.drop(crossing, "group", wanted.column(spec.split.group))
 
 
-def _filled(name: str, column: Column, train: Ints) -> Column:
-    if isinstance(column, Category):
-        return column.with_missing_level()
-    if not (missing := np.isnan(column)).any():
-        return column
-    if missing[train].all():
-        raise InputError(f"Column '{name}' has no value on any train row, so its gaps cannot be filled.")
-    return np.where(missing, np.nanmedian(column[train]), column)
-
-
-def _require_rows(dataset: Dataset, spec: Spec, evidence: Evidence) -> None:
-    causes = listing(dict.fromkeys(f"'{cause['column']}'" for cause in evidence.tables["dropped"]))
-    why = (
-        f" Rows were dropped for missing values in {causes}: fill them in or, for a predictor, "
-        "exclude it or set data.missing to impute."
-    )
-    if not dataset.splits:
-        raise InputError(f"No rows are left.{why * bool(causes)}")
-    if not len(dataset.train) and all(model.is_trained_here for model in spec.models.values()):
-        raise SpecError(f"there are no train rows to fit a model on.{why * bool(causes)}", "split")
-    if spec.cutoffs.choose_on == "validation" and "validation" not in dataset.splits:
-        raise SpecError("there are no validation rows to choose cutoffs on.", "cutoffs", "choose_on")
-
-
-def _describe(dataset: Dataset, dropped: dict[str | None, int], evidence: Evidence) -> None:
-    for name, rows in dataset.splits.items():
-        events = dataset.outcome[rows].sum()
-        dates = [] if dataset.dates is None else dataset.dates[rows][~np.isnat(dataset.dates[rows])]
-        first, last = (str(np.min(dates)), str(np.max(dates))) if len(dates) else (None, None)
-        evidence.tables.add(
-            "splits",
-            split=name,
-            n=len(rows),
-            events=events,
-            event_rate=events / len(rows),
-            dropped=dropped.get(name, 0),
-            first_date=first,
-            last_date=last,
+def _close_sources(lines: Lines, evidence: Evidence) -> None:
+    for source in lines.table.sources:
+        evidence.add(
+            row := Source(role=source.role, name=source.name, rows=len(source), sha256=source.sha256, **source.choices)
         )
-
-
-def _refuse_unusable_groups(typed: Typed, fitted_on: list[str]) -> None:
-    grouping = [*typed.needs.watched, *typed.needs.of_models("grade")]
-    for name in (*fitted_on, *grouping):
-        check_level_count(name, typed.columns[name])
-    for name in grouping:
-        if names_single_rows(typed.columns[name]):
-            raise InputError(
-                f"Column '{name}' names single rows, so it cannot be a segment, a grade or a PSI variable."
-            )
-
-
-def _on_rows(typed: Typed, split: Ints, kept: Any, terms: dict[str, list[Term]], frame: Any) -> Dataset:
-    needs = typed.needs
-    used = dict.fromkeys([*columns_in(terms), *needs.of_models("column"), *needs.of_models("grade"), *needs.watched])
-    observed = {name: typed.columns[name][kept] for name in used}
-    return Dataset(
-        outcome=typed.outcome[kept],
-        splits={name: rows for code, name in enumerate(SPLITS) if len(rows := np.flatnonzero(split[kept] == code))},
-        observed=observed,
-        columns={name: observed[name] for name in needs.of_models("column")},
-        terms=terms,
-        predictors=[],
-        source_rows=np.concatenate([np.arange(rows, dtype=np.int32) for rows in np.diff(typed.table.starts)])[kept],
-        dates=None if typed.dates is None else typed.dates[kept],
-        groups=None if typed.groups is None else typed.groups[kept],
-        frame=frame,
-    )
-
-
-def prepare(
-    spec: Spec, folder: Path, frame: Any, evidence: Evidence, keeps_gaps: Callable[[Spec, Dataset, str], bool]
-) -> tuple[Dataset, dict[str, object]]:
-    """The dataset, and facts about its outcome and its split. `keeps_gaps` says if a model scores rows with gaps."""
-    typed = read_typed(spec, folder, frame)
-    # An Arrow table cannot be indexed by rows as the other frames can.
-    frame = as_pandas(frame) if isinstance(frame, pa.Table) else frame
-    _check_probabilities(typed)
-    split, method = _split(typed, spec)
-    terms = _usable_terms(typed, np.flatnonzero((split == 0) & typed.table.has_outcome), evidence)
-    fitted_on = columns_in({name: own for name, own in terms.items() if spec.models[name].is_trained_here})
-    _refuse_unusable_groups(typed, fitted_on)
-    supplied = [name for name in terms if not spec.models[name].is_trained_here]
-    trial = _on_rows(typed, split, typed.table.has_outcome, terms, frame) if supplied else None
-    complete = columns_in({name: own for name, own in terms.items() if not (trial and keeps_gaps(spec, trial, name))})
-
-    ledger = Ledger(typed.table, split, evidence)
-    _drop_rows(typed, spec, ledger, sorted(complete, key=typed.needs.wanted.index))
-    for source in typed.table.sources:
-        row = {"role": source.role, "name": source.name, "rows": len(source), "sha256": source.sha256}
-        evidence.tables.add("sources", **row, **source.choices)
-        if source.choices.get("encoding_guessed"):
-            evidence.find(
-                "encoding_guessed", "note", source=Path(source.name).name, encoding=source.choices["encoding"]
-            )
+        if row.encoding_guessed:
+            evidence.find("encoding_guessed", "note", source=Path(row.name).name, encoding=row.encoding)
         source.columns.clear()
     pa.default_memory_pool().release_unused()
 
-    dataset = _on_rows(typed, split, slice(None) if ledger.kept.all() else ledger.kept, terms, frame)
-    typed.columns.clear()
+
+def _why_rows_are_lacking(evidence: Evidence) -> str:
+    causes = listing(dict.fromkeys(f"'{cause.column}'" for cause in evidence.tables.where(Dropped)))
+    advice = "fill them in or, for a predictor, exclude it or set data.missing to impute."
+    return f" Rows were dropped for missing values in {causes}: {advice}" if causes else ""
+
+
+def _require_rows(design: Design, spec: Spec, evidence: Evidence) -> None:
+    if not len(design.fitting) and all(model.is_trained_here for model in spec.models.values()):
+        message = f"there are no train rows with an outcome to fit a model on.{_why_rows_are_lacking(evidence)}"
+        raise SpecError(message, "split")
+    if spec.cutoffs.choose_on == "validation" and "validation" not in design.splits:
+        raise SpecError("there are no validation rows to choose cutoffs on.", "cutoffs", "choose_on")
+
+
+def _describe(dataset: Dataset, design: Design, evidence: Evidence) -> None:
+    for name, cases in design.splits.items():
+        known, dates = cases.known, [] if dataset.dates is None else dataset.dates[cases.rows]
+        dates = dates[~np.isnat(dates)] if len(dates) else dates
+        evidence.add(
+            Split(
+                split=name,
+                n=cases.n,
+                events=cases.events,
+                event_rate=known.mean(known.outcome),
+                pending=cases.n_pending,
+                dropped=sum(cause.n for cause in evidence.tables.where(Dropped, split=name)),
+                clusters=None if known.cluster is None else round(known.uncertainty.draws),
+                weighted_n=cases.n if cases.weight is None else known.in_weight_units(known.total()),
+                weighted_events=cases.events
+                if cases.weight is None
+                else known.in_weight_units(known.total(known.outcome)),
+                first_date=str(np.min(dates)) if len(dates) else None,
+                last_date=str(np.max(dates)) if len(dates) else None,
+            )
+        )
+
+
+def prepare(
+    spec: Spec, folder: Path, frame: Any, policy: Policy, keeps_gaps: KeepsGaps, evidence: Evidence
+) -> Prepared:
+    lines = read_lines(spec, folder, frame)
+    method, reason = _method(spec, lines, policy)
+    split = designing.split_of_lines(method, spec, lines)
+    terms = _usable_terms(lines, lines.table.is_case & ~lines.pending & (split == min(split.max(), 0)), evidence)
+    fitted_on = columns_in({name: own for name, own in terms.items() if spec.models[name].is_trained_here})
+    refuse_unusable_groups(lines, fitted_on)
+    whole = _needed_whole(lines, terms, frame, keeps_gaps)
+
+    ledger = Ledger(lines, split, evidence)
+    last = SPLITS[code] if (code := split[ledger.kept].max(initial=-1)) >= 0 else None
+    _drop_rows(spec, lines, ledger, whole)
+    _close_sources(lines, evidence)
+    if not ledger.kept.any():
+        raise InputError(f"No rows are left.{_why_rows_are_lacking(evidence)}")
+    ledger.close(policy)
+
+    dataset, taken = dataset_of(lines, ledger.kept, terms, frame)
+    lines.columns.clear()
+    dataset.modelled = list(dict.fromkeys([*lines.wanted.of_models("column"), *whole]))
     # A fitted estimator may take free text or keys, which no table should describe.
     described = [
-        name for name in columns_in(terms) if name in fitted_on or not is_identifier(name, dataset.observed[name])
+        n for n in columns_in(terms) if n in fitted_on or not is_identifier(n, dataset.columns[n], dataset.cases.count)
     ]
-    dataset.predictors = sorted(described, key=typed.needs.wanted.index)
-    _require_rows(dataset, spec, evidence)
-    dataset.columns |= {name: _filled(name, dataset.observed[name], dataset.train) for name in complete}
-    _describe(dataset, ledger.close(), evidence)
-    points = [name for name in typed.needs.of_models("column") if name not in typed.needs.probabilities]
-    screen(dataset, fitted_on, points, evidence)
-    return dataset, typed.outcome_labels | {"split_by": method}
+    dataset.predictors = sorted(described, key=lines.wanted.names.index)
+    design = designing.design_of(method, reason, spec, dataset, split[taken], last)
+    _require_rows(design, spec, evidence)
+    _describe(dataset, design, evidence)
+    points = [name for name in lines.wanted.of_models("column") if name not in lines.wanted.probabilities]
+    screen(dataset, design, fitted_on, points, policy, evidence)
+    about = {"split_by": method, "design": design.describe(), "as_of": lines.as_of and lines.as_of.isoformat()}
+    return Prepared(dataset, design, lines.about_outcome | about)

@@ -39,12 +39,16 @@ def _codes_at_start(values: Floats, rows: Ints) -> int:
     return max(apart, default=0)
 
 
-def special_codes(column: Floats) -> dict[float, int]:
-    """Each code with its rows, lowest first."""
-    known = column[~np.isnan(column)]
-    if not len(known) or all(end % 1 and np.sum(known == end) < 3 for end in (known.min(), known.max())):
+def special_codes(column: Floats, count: Ints | None = None) -> dict[float, int]:
+    """Each code with its cases, lowest first."""
+    known = column[has_value := ~np.isnan(column)]
+    if count is not None:
+        values, positions = np.unique(known, return_inverse=True)
+        rows = np.bincount(positions, count[has_value]).astype(int)
+    elif not len(known) or all(end % 1 and np.sum(known == end) < 3 for end in (known.min(), known.max())):
         return {}
-    values, rows = np.unique(known, return_counts=True)
+    else:
+        values, rows = np.unique(known, return_counts=True)
     ordinary = slice(0, len(values))
     # A code at one end makes the values seem to reach far, and so can hide one at the other end.
     with np.errstate(over="ignore"):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from reportgen.core.dataset import Category
+from reportgen.data.lines import Lines
 from reportgen.data.typing.table import SourceTable
 from reportgen.spec.data import SplitSpec
 from reportgen.spec.fields import SPLITS
@@ -36,18 +37,18 @@ def by_date(dates: np.ndarray, spec: SplitSpec) -> Ints:
     return split
 
 
-def at_random(outcome: Bools, usable: Bools, groups: Ints | None, spec: SplitSpec, seed: int) -> Ints:
-    """Stratified by outcome. Whole groups are drawn, by whether they hold an event."""
-    unit = np.arange(len(outcome)) if groups is None else groups
-    usable = usable & (unit >= 0)
-    rows, events = (np.bincount(unit[mask], minlength=unit.max() + 1) for mask in (usable, usable & outcome))
-    split = np.full(len(rows) + 1, -1)
+def at_random(lines: Lines, spec: SplitSpec, seed: int) -> Ints:
+    """Stratified by outcome. Whole groups are drawn, by whether they hold an event. Pending rows go last."""
+    unit = np.arange(len(lines.events)) if lines.groups is None else lines.groups
+    usable = lines.table.is_case & ~lines.pending & (unit >= 0)
+    rows, events = (np.bincount(unit[usable], n[usable], unit.max() + 1) for n in (lines.cases, lines.known_events))
+    split = np.full(len(rows) + 1, np.flatnonzero(spec.fractions)[-1])
     rng, shares = np.random.default_rng(seed), np.cumsum(spec.fractions)[:2]
     for stratum in (events > 0, (rows > 0) & (events == 0)):
         drawn = rng.permutation(np.flatnonzero(stratum))
         middles = np.cumsum(rows[drawn]) - rows[drawn] / 2
         split[drawn] = np.searchsorted(shares * rows[drawn].sum(), middles)
-    return np.where(usable, split[unit], -1)
+    return np.where(lines.table.is_case & (unit >= 0), split[unit], -1)
 
 
 def crosses_sides(split: Ints, usable: Bools, groups: Ints) -> Bools:

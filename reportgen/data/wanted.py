@@ -24,18 +24,32 @@ class WantedColumns:
     spec: Spec
     source: str = ""
     header: dict[str, str] = field(default_factory=dict)
-    wanted: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
 
-    def select(self, header: list[str], source: str) -> list[str]:
+    def select(self, header: list[str], source: str, may_lack_outcome: bool = False) -> list[str]:
         names = {labels.key(name): name for name in header}
+        outcome = self.spec.data.target or self.spec.data.events or ""
         if not self.header:
-            self.header, self.source = names, source
-            self.wanted = self._wanted()
-        for name in self.wanted:
-            if labels.key(name) not in names:
+            known = {labels.key(outcome): outcome} | names if may_lack_outcome else names
+            self.header, self.source = known, source
+            try:
+                self.names = self._needed()
+            except SpecError:
+                self.header = {}
+                raise
+        for name in self.names:
+            if labels.key(name) not in names and not (name == self.target and may_lack_outcome):
                 message = f" has no column '{name}', which {self.source} has. {suggest(name, header)}"
+                if name == self.target:
+                    raise SpecError(source + message, "data", "target")
                 raise refusal(source, message, "it lacks a column that the first source has")
-        return self.wanted
+        return [name for name in self.names if labels.key(name) in names]
+
+    @property
+    def landmark(self) -> str | None:
+        """A column that shows where the header is, in a file without the outcome."""
+        scores = (model.column for model in self.spec.models.values())
+        return next(filter(None, (*scores, *(name for name in self.names if name != self.target))), None)
 
     def column(self, name: str, *path: str) -> str:
         if labels.key(name) not in self.header:
@@ -45,18 +59,23 @@ class WantedColumns:
     def _columns(self, names: Sequence[str | None], *path: str) -> list[str]:
         return [self.column(name, *path) for name in names if name]
 
+    def named_by(self, key: str) -> str | None:
+        """The column that a key under `data` names."""
+        return self.column(name, "data", key) if (name := getattr(self.spec.data, key)) else None
+
     @property
     def target(self) -> str:
-        return self.column(self.spec.data.target, "data", "target")
+        return self.column(self.spec.data.target or self.spec.data.events or "", "data", "target")
 
     @property
     def structure(self) -> list[str]:
-        """The split, group and date columns."""
+        """The columns that say where a row belongs, and what it stands for."""
         split = self.spec.split
         return [
             *self._columns([split.column], "split", "column"),
             *self._columns([split.group], "split", "group"),
             *self._columns([self.spec.date_column], "split" if split.date_column else "data", "date"),
+            *filter(None, map(self.named_by, ("count", "weight", "cluster"))),
         ]
 
     def of_models(self, key: str) -> list[str]:
@@ -110,7 +129,7 @@ class WantedColumns:
             raise SpecError(f"the target '{self.target}' cannot be a predictor.", *path)
         return terms
 
-    def _wanted(self) -> list[str]:
+    def _needed(self) -> list[str]:
         _ = self.categories, self._columns(list(self.spec.data.missing_by_column), "data", "missing_values")
         used = {*self.modelled, self.target, *self.structure}
         used |= {*self.of_models("column"), *self.of_models("grade"), *self.watched}

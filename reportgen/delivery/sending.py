@@ -3,7 +3,8 @@
 from email.message import EmailMessage
 from pathlib import Path
 
-from reportgen.core.result import VERDICTS, Result
+from reportgen.core.findings import VERDICTS
+from reportgen.core.result import Result
 from reportgen.delivery.message import build_message, send_message
 from reportgen.errors import DeliveryError, InputError
 from reportgen.render.outputs import mail_summary

@@ -1,14 +1,18 @@
 """Counts across the range of cutoffs: the tables behind the cutoff figures and the explorer."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reportgen.core.findings import Evidence
-from reportgen.evaluate.cutoffs import Cutoff
-from reportgen.evaluate.model_view import ModelView
 from reportgen.evaluate.printing import Printed, printed
+from reportgen.evaluate.study import ModelView
 from reportgen.stats import Floats
 from reportgen.stats.calibration import net_benefit
+from reportgen.stats.sample import Sample
 from reportgen.stats.selection import values_at
+from reportgen.stats.tally import Tally
+from reportgen.tables.cutoffs import CriterionPoint, CutoffPoint, DecisionPoint, ScoreBin
 
 STOPS = 80
 CRITERIA_DRAWN = 4
@@ -25,57 +29,69 @@ def _axis(view: ModelView, values: Floats) -> Floats:
     return np.where(np.isfinite(log_odds), log_odds, np.sign(log_odds) * LOG_ODDS_DRAWN)
 
 
-def _stops(view: ModelView, cutoffs: list[Cutoff]) -> list[Printed]:
+def _drawn(view: ModelView) -> Sample:
+    """The split that counts. Where no outcome is in yet, its cases are drawn as non-events."""
+    sample = view.samples[view.study.design.assessed_on]
+    return sample.known if sample.cases.n else Sample(sample.scores, replace(sample.cases, pending=None))
+
+
+def _stops(view: ModelView, tally: Tally) -> list[Printed]:
     """Round numbers evenly spread along the ROC curve, and the chosen cutoffs; strictest first."""
-    tally = view.tallies[view.dataset.headline_split]
-    length = tally.tp[1:] / max(tally.positives, 1) + tally.fp[1:] / max(tally.negatives, 1)
-    values = tally.values[np.unique(np.searchsorted(length, np.linspace(0, length[-1], STOPS)))]
+    length = tally.tp[1:] / (tally.positives or 1) + tally.fp[1:] / (tally.negatives or 1)
+    values = tally.values[np.unique(np.searchsorted(length, np.linspace(0, length[-1], STOPS) * (1 - 1e-12)))]
     stops = [printed(view.scale, *pair, fewest=3) for pair in zip(values, [*values[1:], -np.inf], strict=True)]
-    unique = {stop[:2]: stop for stop in [*stops, *(cutoff.printed for cutoff in cutoffs)]}
+    unique = {stop[:2]: stop for stop in [*stops, *(choice.printed for choice in view.choices)]}
     return sorted(unique.values(), key=lambda stop: -stop.value)
 
 
-def _add_score_bins(view: ModelView, evidence: Evidence) -> None:
-    tally = view.tallies[view.dataset.headline_split]
-    low, high = np.sort(_axis(view, tally.ranked(np.ceil(np.array([0.002, 0.998]) * tally.n))))
+def _add_score_bins(view: ModelView, sample: Sample, evidence: Evidence) -> None:
+    low, high = np.sort(_axis(view, sample.cases.quantiles(sample.scores, [0.002, 0.998])))
     if view.scale.is_probability and low < LOG_ODDS_DRAWN and high > -LOG_ODDS_DRAWN:
         low, high = max(low, -LOG_ODDS_DRAWN), min(high, LOG_ODDS_DRAWN)
     edges = np.linspace(low, high, SCORE_BINS + 1) if low < high else np.linspace(low - 1, low + 1, SCORE_BINS + 1)
-    placed = _axis(view, tally.values)
-    bins = np.searchsorted(edges[1:-1], placed)
-    events, others = (np.bincount(bins, rows, SCORE_BINS).astype(int) for rows in (tally.events, tally.others))
-    row = {"bin": np.arange(1, SCORE_BINS + 1), "low": edges[:-1], "high": edges[1:]}
-    evidence.tables.add_columns("score_bins", split=view.dataset.headline_split, **row, events=events, others=others)
+    tally = sample.tally
+    bins = np.searchsorted(edges[1:-1], _axis(view, tally.values))
+    events, others = (
+        sample.cases.in_weight_units(np.bincount(bins, rows, SCORE_BINS).astype(rows.dtype))
+        for rows in (tally.events, tally.others)
+    )
+    row = {
+        "bin": np.arange(1, SCORE_BINS + 1),
+        "low": edges[:-1],
+        "high": edges[1:],
+        "events": events,
+        "others": others,
+    }
+    evidence.tables.add_columns(ScoreBin, split=view.study.design.assessed_on, **row)
 
 
-def _add_decision_curve(view: ModelView, evidence: Evidence) -> None:
+def _add_decision_curve(view: ModelView, tally: Tally, evidence: Evidence) -> None:
     """Thresholds reach four times the event rate, past which few decisions are made."""
-    split = view.dataset.headline_split
-    tally = view.tallies[split]
-    thresholds = np.linspace(0, min(4 * max(tally.positives, 1) / tally.n, 0.9), 41)[1:]
-    for threshold, tp, fp in zip(thresholds, *tally.called_positive(view.scale.from_shown(thresholds)), strict=True):
-        evidence.tables.add(
-            "decision_curve",
-            split=split,
-            threshold=threshold,
-            net_benefit=net_benefit(tp, fp, tally.n, threshold),
-            all_positive=net_benefit(tally.positives, tally.negatives, tally.n, threshold),
-        )
+    rate = tally.positives / tally.n if view.scores.fitted or not view.prevalence else view.prevalence
+    thresholds = np.linspace(0, min(4 * rate, 0.9), 41)[1:]
+    evidence.tables.add_columns(
+        DecisionPoint,
+        split=view.study.design.assessed_on,
+        threshold=thresholds,
+        net_benefit=net_benefit(tally, view.scale.from_shown(thresholds), thresholds, view.prevalence),
+        all_positive=net_benefit(tally, -np.inf, thresholds, view.prevalence),
+    )
 
 
-def add_curves(view: ModelView, cutoffs: list[Cutoff], evidence: Evidence) -> None:
-    stops = _stops(view, cutoffs)
-    texts, as_log_odds, values = (np.array(part) for part in zip(*stops, strict=True))
+def add_curves(view: ModelView, evidence: Evidence) -> None:
+    if not len((drawn := _drawn(view)).scores):
+        return
+    texts, as_log_odds, values = (np.array(part) for part in zip(*_stops(view, drawn.tally), strict=True))
     where = {"printed": texts, "printed_as_log_odds": as_log_odds, "axis": _axis(view, values)}
-    for split, tally in view.tallies.items():
-        tp, fp = tally.called_positive(values)
-        evidence.tables.add_columns("cutoff_curves", split=split, **where, tp=tp, fp=fp)
-    for cutoff in [cutoff for cutoff in cutoffs if cutoff.chooser][:CRITERIA_DRAWN]:
-        assert cutoff.chooser and view.choosing
-        rule = cutoff.chooser.rule
-        goal = values_at(rule, cutoff.chooser.counts(view.choosing, view.choosing.position(values)))[0]
+    for split, sample in view.samples.items():
+        tp, fp = map(sample.cases.in_weight_units, sample.tally.called_positive(values))
+        evidence.tables.add_columns(CutoffPoint, split=split, **where, tp=tp, fp=fp)
+    for choice in [choice for choice in view.choices if choice.chooser][:CRITERIA_DRAWN]:
+        assert choice.chooser and view.scores.choosing
+        rule, tally = choice.chooser.rule, view.scores.choosing.tally
+        goal = values_at(rule, choice.chooser.counts(tally, tally.position(values)))[0]
         row = {"value": -goal if rule.minimises else goal, "minimised": rule.minimises}
-        evidence.tables.add_columns("criterion_curves", criterion=cutoff.request.label, **where, **row)
-    _add_score_bins(view, evidence)
-    if view.scale.is_probability:
-        _add_decision_curve(view, evidence)
+        evidence.tables.add_columns(CriterionPoint, criterion=choice.request.label, **where, **row)
+    _add_score_bins(view, drawn, evidence)
+    if view.scale.is_probability and drawn.tally.has_both_classes:
+        _add_decision_curve(view, drawn.tally, evidence)

@@ -1,183 +1,114 @@
-"""Choose each cutoff, measure how sure it is, and apply it unchanged to every split."""
+"""Each cutoff: how sure it is, what it implies about costs, and the calls that it makes on every split."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from reportgen.core.findings import Evidence
 from reportgen.core.scores import Scale
-from reportgen.evaluate.model_view import ModelView
-from reportgen.evaluate.printing import Printed, printed
-from reportgen.evaluate.rates import confusion_row, event_weight
-from reportgen.spec.cutoffs import CutoffRequest
-from reportgen.stats import bootstrap
+from reportgen.evaluate.calls import calls, event_weight
+from reportgen.evaluate.choosing import Choice
+from reportgen.evaluate.refitting import resample_cutoffs
+from reportgen.evaluate.study import ModelView
+from reportgen.stats.bootstrap import Draws
 from reportgen.stats.calibration import net_benefit
 from reportgen.stats.discrimination import hull_cost_ratios
-from reportgen.stats.intervals import Estimate, rate_gap, wilson
-from reportgen.stats.selection import Chooser
-from reportgen.stats.tally import Tally
+from reportgen.stats.intervals import rate_gap, wilson
+from reportgen.stats.sample import Sample
+from reportgen.tables.cutoffs import ConfusionMatrix, Cutoff
 
-TIES_NAMED = 5
-DIGITS = 5
-# A score column's own value is printed in full up to this length.
-SHORT_SCORE_DIGITS = 8
+RATES = ("sensitivity", "specificity")
 
 
-@dataclass(frozen=True)
-class Cutoff:
-    request: CutoffRequest
-    value: float
-    """On the model's own scale."""
-    printed: Printed
-    chooser: Chooser | None = None
+def _place(view: ModelView, choice: Choice) -> dict[str, Any]:
+    fixed = choice.request.fixed
+    log_odds = view.scale.log_odds(choice.value) if fixed is None else Scale.PROBABILITY.log_odds(fixed)
+    return {
+        "cutoff": view.scale.shown(choice.value) if fixed is None else fixed,
+        "cutoff_log_odds": log_odds if view.scale.is_probability else None,
+        "printed": choice.printed.text,
+        "printed_as_log_odds": choice.printed.as_log_odds,
+    }
 
 
-def _print(view: ModelView, value: float) -> Printed:
-    is_short_score = view.model.kind == "score" and float(f"{value:.{SHORT_SCORE_DIGITS}g}") == value
-    return printed(view.scale, value, view.next_below(value), SHORT_SCORE_DIGITS if is_short_score else DIGITS)
-
-
-def _obstacle(view: ModelView, request: CutoffRequest) -> str | None:
-    if request.fixed is not None:
-        return "fixed_out_of_range" if view.scale.is_probability and not 0 < request.fixed < 1 else None
-    if not view.choosing:
-        return "one_class_to_choose_on" if view.scores.chosen_on else "no_rows_to_choose_on"
-    assert request.criterion
-    return "needs_probability" if request.criterion.needs_probability and not view.scale.is_probability else None
-
-
-def _choose(view: ModelView, request: CutoffRequest, evidence: Evidence) -> Cutoff | None:
-    about: dict[str, Any] = {"criterion": request.label, "chosen_on": view.scores.chosen_on, "chooses": request.chooses}
-    if case := _obstacle(view, request):
-        evidence.find("not_evaluated", "not_evaluated", case=case, **about)
-        return None
-    if request.fixed is not None:
-        value = float(view.scale.from_shown(request.fixed))
-        return Cutoff(request, value, Printed(request.label, False, value))
-    assert request.criterion and view.choosing
-    chooser = Chooser(
-        request.criterion.rule(**dict(request.parameters)),
-        view.spec.cutoffs.prevalence,
-        view.scale.shown if request.criterion.needs_probability else None,
-    )
-    best = chooser.best(view.choosing)
-    if not len(best):
-        evidence.find("not_evaluated", "not_evaluated", case="no_candidate", **about)
-        return None
-    cutoff = Cutoff(request, float(best[0]), _print(view, best[0]), chooser)
-    if len(best) > 1:
-        named = [_print(view, value)[:2] for value in best[: 1 + TIES_NAMED]]
-        evidence.find("tied_cutoffs", "note", cutoffs=named, n=len(best), **about)
-    if chooser.gains_nothing(view.choosing, cutoff.value):
-        evidence.find("no_gain", "warn", **about)
-    return cutoff
-
-
-def _resample(view: ModelView, cutoffs: list[Cutoff]) -> dict[str, bootstrap.Draws]:
-    resamples = view.spec.cutoffs.resamples
-    choosers = {cutoff.request.label: cutoff.chooser for cutoff in cutoffs if cutoff.chooser}
-    if not (resamples and choosers and view.choosing):
+def _uncertainty(view: ModelView, choice: Choice, choosing: Sample, draws: Draws | None) -> dict[str, Any]:
+    if not (draws and len(draws.cutoff)):
         return {}
-    if not view.scores.refits:
-        return {
-            label: bootstrap.bootstrap(chooser, view.choosing, resamples, view.spec.seed)
-            for label, chooser in choosers.items()
-        }
-    draws: dict[str, list[bootstrap.Draws]] = {}
-    for resample, original in view.scores.refits(resamples):
-        resampled, unchanged = Tally.of(*resample), Tally.of(*original) if original else None
-        for label, chooser in choosers.items():
-            draws.setdefault(label, []).append(bootstrap.draw_once(chooser, resampled, unchanged))
-    return {label: bootstrap.join(parts) for label, parts in draws.items()}
-
-
-def _uncertainty(view: ModelView, draws: bootstrap.Draws | None) -> dict[str, Any]:
-    if not (draws and len(draws.cutoff) and view.choosing):
-        return {}
-    ends = draws.interval()
+    ends, rates = draws.interval(), choice.rates(choosing)
     lower, upper = sorted(view.scale.shown(ends))
-    tp, _ = view.choosing.called_positive(ends)
+    most, least = choosing.tally.called_positive(ends)[0] / choosing.tally.positives
+    optimism = {rate: getattr(draws, f"{rate}_optimism").mean() for rate in RATES}
     return {
         "lower": lower,
         "upper": upper,
         "lower_log_odds": ends[0] if view.scale is Scale.LOG_ODDS else None,
         "upper_log_odds": ends[1] if view.scale is Scale.LOG_ODDS else None,
         "resamples": len(draws.cutoff),
-        "refit": view.scores.refits is not None,
-        "least_sensitivity": tp[1] / view.choosing.positives,
-        "most_sensitivity": tp[0] / view.choosing.positives,
-        "sensitivity_optimism": draws.sensitivity_optimism.mean(),
-        "specificity_optimism": draws.specificity_optimism.mean(),
+        "refit": view.scores.refits is not None and view.scores.fitted,
+        "least_sensitivity": least,
+        "most_sensitivity": most,
+        **{f"{rate}_optimism": optimism[rate] for rate in RATES},
+        **{f"{rate}_corrected": np.clip(wilson(*getattr(rates, rate)).value - optimism[rate], 0, 1) for rate in RATES},
     }
 
 
-def _class_rates(tally: Tally, cutoff: float) -> dict[str, Estimate]:
-    tp, fp = tally.called_positive(cutoff)
-    return {"sensitivity": wilson(tp, tally.positives), "specificity": wilson(tally.negatives - fp, tally.negatives)}
-
-
-def _holding_up(view: ModelView, cutoff: Cutoff) -> dict[str, Any]:
-    """The rates on the choosing rows, and how they change on the headline split."""
-    if not (cutoff.chooser and view.choosing):
-        return {}
-    row, split = {}, view.dataset.headline_split
-    later = view.tallies[split] if split not in ("train", view.scores.chosen_on) else None
-    after = _class_rates(later, cutoff.value) if later else None
-    for name, before in _class_rates(view.choosing, cutoff.value).items():
-        row[name] = before.value
-        row |= (rate_gap(after[name], before) if after else Estimate()).columns(f"{name}_change")
+def _holding_up(view: ModelView, choice: Choice, choosing: Sample) -> dict[str, Any]:
+    """The rates on the choosing rows, and how they change on the split that counts."""
+    split, row = view.study.design.assessed_on, dict[str, Any]()
+    for rate in RATES:
+        before = wilson(*getattr(choice.rates(choosing), rate))
+        row[rate] = before.value
+        if split not in ("train", view.scores.chosen_on) and view.samples[split].cases.rarer:
+            row |= rate_gap(wilson(*getattr(choice.rates(view.samples[split]), rate)), before).columns(f"{rate}_change")
     return row
 
 
-def _costs(view: ModelView, cutoff: Cutoff, hull: Callable[[float], Any] | None) -> dict[str, Any]:
-    """How many false alarms one miss is worth: by the probability, by the criterion, and by the outcomes seen."""
-    row: dict[str, Any] = {}
-    if view.scale.is_probability:
-        with np.errstate(over="ignore"):
-            row["cost_ratio"] = np.exp(-view.scale.log_odds(cutoff.value))
-    if view.choosing and hull:
-        weight = event_weight(view.choosing, view.spec.cutoffs.prevalence)
-        row["observed_cost_ratio_lower"], row["observed_cost_ratio_upper"] = hull(cutoff.value) / weight
-        if cutoff.chooser and cutoff.chooser.rule.cost_ratio:
-            prevalence = view.spec.cutoffs.prevalence or view.choosing.positives / view.choosing.n
-            row["criterion_cost_ratio"] = cutoff.chooser.rule.cost_ratio(prevalence)
+def _costs(view: ModelView, choice: Choice, choosing: Sample, hull: Callable[[float], Any]) -> dict[str, Any]:
+    """How many false alarms one miss is worth, by the outcomes seen and by the criterion."""
+    tally = choosing.tally
+    lower, upper = hull(choice.value) / event_weight(tally, view.prevalence)
+    row = {"observed_cost_ratio_lower": lower, "observed_cost_ratio_upper": upper}
+    if choice.chooser and choice.chooser.rule.cost_ratio:
+        row["criterion_cost_ratio"] = choice.chooser.rule.cost_ratio(view.prevalence or tally.positives / tally.n)
     return row
 
 
-def _add_confusion(view: ModelView, cutoff: Cutoff, evidence: Evidence) -> None:
-    threshold = cutoff.request.fixed or float(view.scale.shown(cutoff.value))
-    for split, tally in view.tallies.items():
-        row = confusion_row(tally, cutoff.value, event_weight(tally, view.spec.cutoffs.prevalence))
-        benefit = net_benefit(row["tp"], row["fp"], tally.n, threshold) if view.scale.is_probability else math.nan
-        evidence.tables.add("confusion", criterion=cutoff.request.label, split=split, **row, net_benefit=benefit)
+def _add_confusion(view: ModelView, choice: Choice, evidence: Evidence) -> None:
+    threshold = choice.request.fixed or float(view.scale.shown(choice.value))
+    for split, sample in view.samples.items():
+        rates = choice.rates(sample)
+        benefit = net_benefit(rates.sample.tally, rates.cutoff, threshold, view.prevalence)
+        evidence.add(
+            ConfusionMatrix(
+                criterion=choice.request.label,
+                split=split,
+                net_benefit=benefit if view.scale.is_probability else math.nan,
+                **calls(rates, event_weight(sample.tally, view.prevalence)),
+            )
+        )
 
 
-_EMPTY_ROW = dict.fromkeys(
-    """cutoff cutoff_log_odds lower upper chosen_on printed printed_as_log_odds lower_log_odds upper_log_odds
-    resamples refit least_sensitivity most_sensitivity sensitivity_optimism specificity_optimism
-    sensitivity sensitivity_change sensitivity_change_lower sensitivity_change_upper
-    specificity specificity_change specificity_change_lower specificity_change_upper
-    cost_ratio criterion_cost_ratio observed_cost_ratio_lower observed_cost_ratio_upper""".split()  # noqa: SIM905
-)
-
-
-def add_cutoffs(view: ModelView, evidence: Evidence) -> list[Cutoff]:
-    requests = view.spec.cutoffs.requests(view.scale.is_probability)
-    found = {request.label: _choose(view, request, evidence) for request in requests}
-    cutoffs = [cutoff for cutoff in found.values() if cutoff]
-    draws, hull = _resample(view, cutoffs), hull_cost_ratios(view.choosing) if view.choosing else None
-    for request in requests:
-        row = {"criterion": request.label, "name": request.name, "chooses": request.chooses} | _EMPTY_ROW
-        row["chosen_on"] = view.scores.chosen_on if request.fixed is None else "fixed"
-        if cutoff := found[request.label]:
-            shown = view.scale.shown(cutoff.value) if request.fixed is None else request.fixed
-            log_odds = view.scale.log_odds(cutoff.value) if request.fixed is None else Scale.PROBABILITY.log_odds(shown)
-            row |= {"cutoff": shown, "cutoff_log_odds": log_odds if view.scale.is_probability else None}
-            row |= {"printed": cutoff.printed.text, "printed_as_log_odds": cutoff.printed.as_log_odds}
-            row |= _uncertainty(view, draws.get(request.label)) | _holding_up(view, cutoff) | _costs(view, cutoff, hull)
-            _add_confusion(view, cutoff, evidence)
-        evidence.tables.add("cutoffs", **row)
-    return cutoffs
+def add_cutoffs(view: ModelView, evidence: Evidence) -> None:
+    choices, draws = {choice.request.label: choice for choice in view.choices}, resample_cutoffs(view, evidence)
+    choosing = view.scores.choosing
+    hull = hull_cost_ratios(choosing.tally) if choosing and choosing.cases.rarer else None
+    for request in view.study.spec.cutoffs.requests(view.scale.is_probability):
+        row: dict[str, Any] = {}
+        if choice := choices.get(request.label):
+            row = _place(view, choice)
+            if view.scale.is_probability:
+                with np.errstate(over="ignore"):
+                    row["cost_ratio"] = np.exp(-view.scale.log_odds(choice.value))
+            if choosing and hull:
+                row |= _costs(view, choice, choosing, hull)
+            if choosing and choice.chooser:
+                row |= _uncertainty(view, choice, choosing, draws.get(request.label)) | _holding_up(
+                    view, choice, choosing
+                )
+            _add_confusion(view, choice, evidence)
+        chosen_on = view.scores.chosen_on if request.fixed is None else "fixed"
+        evidence.add(
+            Cutoff(criterion=request.label, name=request.name, chooses=request.chooses, chosen_on=chosen_on, **row)
+        )

@@ -1,53 +1,49 @@
-"""Run every topic for every model."""
+"""Run every topic. A new one is a function with an entry here."""
 
 from collections.abc import Mapping
 
-from reportgen.core.dataset import Dataset
 from reportgen.core.findings import Evidence
-from reportgen.core.scores import Scale, Scores
-from reportgen.evaluate.calibration import add_calibration, add_grades
+from reportgen.core.scores import Scores
+from reportgen.evaluate.calibration import add_calibration
+from reportgen.evaluate.choosing import choose
 from reportgen.evaluate.curves import add_curves
 from reportgen.evaluate.cutoffs import add_cutoffs
-from reportgen.evaluate.model_view import ModelView
-from reportgen.evaluate.periods import add_periods, periods_of
+from reportgen.evaluate.grades import add_grades
+from reportgen.evaluate.periods import add_periods
 from reportgen.evaluate.ranking import add_comparisons, add_ranking
-from reportgen.evaluate.segments import add_segments, segments_of
-from reportgen.evaluate.stability import add_stability
-from reportgen.spec.schema import Spec
+from reportgen.evaluate.segments import add_segments
+from reportgen.evaluate.stability import add_score_stability, add_variable_stability
+from reportgen.evaluate.study import ModelView, Study
 from reportgen.support.threads import on_threads
 
+OF_EACH_MODEL = (
+    add_ranking,
+    add_cutoffs,
+    add_curves,
+    add_calibration,
+    add_grades,
+    add_score_stability,
+    add_periods,
+    add_segments,
+)
+OF_ALL_MODELS = (add_comparisons, add_variable_stability)
 
-def evaluate(spec: Spec, dataset: Dataset, scores: Mapping[str, Scores], evidence: Evidence) -> None:
-    periods = None if dataset.dates is None else periods_of(dataset, spec.stability.period)
-    segments = segments_of(spec.segments, dataset)
+
+def evaluate(study: Study, scores: Mapping[str, Scores], evidence: Evidence) -> None:
+    spec = study.spec
 
     def of_model(name: str) -> tuple[ModelView, Evidence]:
-        view, own = ModelView(name, spec, dataset, scores[name]), Evidence()
-        add_ranking(view, own)
-        cutoffs = add_cutoffs(view, own)
-        add_curves(view, cutoffs, own)
-        if view.scale.is_probability:
-            add_calibration(view, own)
-        if view.model.grade:
-            add_grades(view, own)
-        if view.scale is Scale.NEGATED_POINTS:
-            add_stability(view.scale.shown(view.scores.values), dataset, own)
-        else:
-            add_stability(view.scores.values, dataset, own, shown=view.scale.shown)
-        if periods:
-            add_periods(view, periods, own)
-        add_segments(view, cutoffs, segments, own)
+        own, requests = Evidence(), spec.cutoffs.requests(scores[name].scale.is_probability)
+        choices = [
+            choose(request, spec.cutoffs, scores[name], spec.models[name].kind == "score", own) for request in requests
+        ]
+        view = ModelView(name, study, scores[name], [choice for choice in choices if choice])
+        for topic in OF_EACH_MODEL:
+            topic(view, own)
         return view, own
 
-    def of_variable(name: str) -> Evidence:
-        add_stability(dataset.observed[name], dataset, own := Evidence(), name)
-        return own
-
-    rows = len(dataset.outcome)
-    evaluated = on_threads(of_model, scores, rows)
+    evaluated = on_threads(of_model, scores, len(study.dataset.cases))
     for view, own in evaluated:
         evidence.absorb(own, model=view.name)
-    add_comparisons([view for view, _ in evaluated], dataset, evidence)
-    watched = dict.fromkeys([*dataset.predictors, *map(dataset.name, spec.stability.variables)])
-    for own in on_threads(of_variable, watched, rows):
-        evidence.absorb(own)
+    for topic in OF_ALL_MODELS:
+        topic(study, [view for view, _ in evaluated], evidence)

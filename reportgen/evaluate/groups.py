@@ -1,29 +1,38 @@
 """Groups of rows: by the levels of a category, or by bands of a number."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from reportgen.core.dataset import FEWEST_NAMED, POOLED_LEVEL, Category
+from reportgen.core.dataset import Category
+from reportgen.core.policy import FEWEST_NAMED, POOLED_LEVEL
 from reportgen.stats import Floats, Ints
+from reportgen.stats.cases import Cases
 from reportgen.support.formats import distinct_numbers
 
 
-def rows_by_level(column: Category, rows: Ints) -> Iterator[tuple[str, Ints]]:
-    """Only the levels that have rows. Rows without a level are left out."""
-    codes = column.codes[rows].astype(np.int16)
+class Group(NamedTuple):
+    level: str
+    at: Ints
+    """Positions among the split's cases."""
+    cases: Cases
+
+    @property
+    def size(self) -> dict[str, Any]:
+        return {"n": self.cases.n, "events": self.cases.events, "pending": self.cases.n_pending}
+
+
+def groups_of(column: Category, cases: Cases, pool: bool) -> list[Group]:
+    """Only the levels that have cases. With `pool`, those that are too small to name come last, as one."""
+    codes = column.codes[cases.rows].astype(np.int16)
     ends = np.cumsum(np.bincount(codes + 1, minlength=len(column.levels) + 1))
-    for level, part in zip(column.levels, np.split(rows[np.argsort(codes, kind="stable")], ends)[1:], strict=False):
-        if len(part):
-            yield level, part
-
-
-def pooled(groups: list[tuple[str, Ints]]) -> list[tuple[str, Ints]]:
-    """With the groups that are too small to name as one, last."""
-    small = [rows for _, rows in groups if len(rows) < FEWEST_NAMED]
-    named = [(level, rows) for level, rows in groups if len(rows) >= FEWEST_NAMED]
-    return [*named, (POOLED_LEVEL, np.concatenate(small))] if small else named
+    parts = zip(column.levels, np.split(np.argsort(codes, kind="stable"), ends)[1:], strict=False)
+    groups = [Group(level, at, cases[at]) for level, at in parts if len(at)]
+    if not (small := [group for group in groups if pool and group.cases.number() < FEWEST_NAMED]):
+        return groups
+    at = np.concatenate([group.at for group in small])
+    return [*(group for group in groups if group.cases.number() >= FEWEST_NAMED), Group(POOLED_LEVEL, at, cases[at])]
 
 
 def band_names(edges: Floats, shown: Callable[[Any], Any] = np.array) -> list[str]:

@@ -6,11 +6,11 @@ import pandas as pd
 from reportgen.core.dataset import MAX_LEVELS, Category, Dataset
 from reportgen.core.findings import Evidence
 from reportgen.errors import SpecError
-from reportgen.evaluate.groups import rows_by_level
-from reportgen.evaluate.model_view import ModelView
-from reportgen.stats.calibration import observed_over_expected
+from reportgen.evaluate.study import ModelView
+from reportgen.stats.calibration import observed_expected
 from reportgen.stats.discrimination import auc, auc_error, auc_interval
 from reportgen.stats.intervals import wilson
+from reportgen.tables.groups import Period
 
 _FORMATS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "quarter": "%Y-Q%q", "year": "%Y"}
 MOST_PERIODS = 24
@@ -30,20 +30,25 @@ def periods_of(dataset: Dataset, period: str | None) -> Category:
     return Category(codes, []).recoded(levels.tolist(), positions)
 
 
-def add_periods(view: ModelView, periods: Category, evidence: Evidence) -> None:
-    for split, rows in view.dataset.splits.items():
-        for period, members in rows_by_level(periods, rows):
-            tally, expected = view.tally(members), view.expected_events(members)
-            error = auc_error(tally)
-            evidence.tables.add(
-                "periods",
-                split=split,
-                period=period,
-                n=tally.n,
-                events=tally.positives,
-                predicted=expected / tally.n,
-                **auc_interval(auc(tally), error).columns("auc"),
-                auc_std_error=error,
-                **wilson(tally.positives, tally.n).columns("event_rate"),
-                **observed_over_expected(tally.positives, tally.n, expected).columns("observed_expected"),
+def add_periods(view: ModelView, evidence: Evidence) -> None:
+    study = view.study
+    if study.dataset.dates is None:
+        return
+    for split, groups in study.groups(
+        "periods", lambda: periods_of(study.dataset, study.spec.stability.period)
+    ).items():
+        for group in groups:
+            sample = view.sample_of(split, group)
+            known, error = view.for_calibration(split, group, sample), auc_error(sample)
+            evidence.add(
+                Period(
+                    split=split,
+                    period=group.level,
+                    **group.size,
+                    predicted=view.mean_probability(sample if group.cases.n_pending else known),
+                    **auc_interval(auc(sample.tally), error).columns("auc"),
+                    auc_std_error=error.value,
+                    **wilson(*known.event_rate()).columns("event_rate"),
+                    **observed_expected(view.forecasts(known)).columns("observed_expected"),
+                )
             )

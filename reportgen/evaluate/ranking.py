@@ -3,48 +3,49 @@
 import math
 from collections.abc import Mapping
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
-from reportgen.core.dataset import Dataset
 from reportgen.core.findings import Evidence
-from reportgen.evaluate.model_view import ModelView
-from reportgen.stats import Bools, Floats, Ints, discrimination
+from reportgen.evaluate.study import ModelView, Study
+from reportgen.stats import Floats, discrimination
 from reportgen.stats.intervals import Estimate, holm
-from reportgen.stats.tally import Tally
+from reportgen.stats.sample import Sample
 from reportgen.support.threads import on_threads
+from reportgen.tables.ranking import Comparison, Gain, Metric, Optimism, RocPoint
 
 ROC_POINTS = 160
 
 
-def add_metric(evidence: Evidence, split: str, metric: str, estimate: Estimate, **extra: object) -> None:
-    evidence.tables.add("metrics", split=split, metric=metric, **estimate._asdict(), **extra)
+def add_metric(evidence: Evidence, split: str, metric: str, estimate: Estimate, **extra: Any) -> None:
+    evidence.add(Metric(split=split, metric=metric, **estimate._asdict(), **extra))
 
 
-def _add_gains(evidence: Evidence, split: str, tally: Tally) -> None:
+def _add_gains(evidence: Evidence, split: str, sample: Sample) -> None:
     """Tied scores are never split, so a decile may hold more than a tenth, and swallow the next."""
-    called = tally.tp + tally.fp
-    ends = dict(zip(np.searchsorted(called, -(-np.arange(1, 11) * tally.n // 10)), range(1, 11), strict=True))
-    start = 0
-    for end, decile in ends.items():
-        n, events = called[end] - called[start], tally.tp[end] - tally.tp[start]
-        evidence.tables.add(
-            "gains",
-            split=split,
-            decile=decile,
-            n=n,
-            events=events,
-            lift=events / n / (tally.positives / tally.n),
-            share=called[end] / tally.n,
-            captured=tally.tp[end] / tally.positives,
+    tally, start = sample.tally, 0
+    called, in_units = tally.tp + tally.fp, sample.cases.in_weight_units
+    for end, decile in dict(zip(tally.reaching(np.arange(1, 11) / 10), range(1, 11), strict=True)).items():
+        n, events, start = called[end] - called[start], tally.tp[end] - tally.tp[start], end
+        evidence.add(
+            Gain(
+                split=split,
+                decile=decile,
+                n=in_units(n),
+                events=in_units(events),
+                lift=events / n / (tally.positives / tally.n),
+                share=called[end] / tally.n,
+                captured=tally.tp[end] / tally.positives,
+            )
         )
-        start = end
 
 
 def _add_auc_drop(view: ModelView, areas: Mapping[str, tuple[float, float]], evidence: Evidence) -> None:
     """A fitted model's train AUC is flattered, so it is never the baseline."""
+    own_train = view.model.kind == "score" and not view.study.design.reuses_rows
     for split, (area, error) in areas.items():
-        earlier = ["validation"] * (split == "test") + ["train"] * (split != "train" and view.model.kind == "score")
+        earlier = ["validation"] * (split == "test") + ["train"] * (split != "train" and own_train)
         source = next((name for name in earlier if name in areas and not math.isnan(areas[name][0])), None)
         if view.model.baseline_auc and (split != "train" or not view.scores.fitted):
             baseline, origin = view.model.baseline_auc, "declared"
@@ -61,38 +62,34 @@ def _add_auc_drop(view: ModelView, areas: Mapping[str, tuple[float, float]], evi
 
 def add_ranking(view: ModelView, evidence: Evidence) -> None:
     areas = {}
-    for split, tally in view.tallies.items():
-        areas[split] = discrimination.auc(tally), discrimination.auc_error(tally)
-        area = discrimination.auc_interval(*areas[split])
-        add_metric(evidence, split, "auc", area, std_error=areas[split][1])
+    for split, sample in view.samples.items():
+        tally, error = sample.tally, discrimination.auc_error(sample)
+        area = discrimination.auc_interval(discrimination.auc(tally), error)
+        areas[split] = area.value, error.value
+        add_metric(evidence, split, "auc", area, std_error=error.value)
         add_metric(evidence, split, "gini", Estimate(*(2 * bound - 1 for bound in area[:3])))
         add_metric(evidence, split, "ks", Estimate(discrimination.ks(tally)))
         add_metric(evidence, split, "average_precision", Estimate(discrimination.average_precision(tally)))
         if tally.has_both_classes:
-            _add_gains(evidence, split, tally)
+            _add_gains(evidence, split, sample)
             at = discrimination.roc_outline(tally, ROC_POINTS)
-            evidence.tables.add_columns("roc", split=split, tp=tally.tp[at], fp=tally.fp[at])
+            tp, fp = (sample.cases.in_weight_units(called[at]) for called in (tally.tp, tally.fp))
+            evidence.tables.add_columns(RocPoint, split=split, tp=tp, fp=fp)
     _add_auc_drop(view, areas, evidence)
 
 
-def _placements(views: list[ModelView], split: str, rows: Ints, outcome: Bools) -> dict[str, Floats]:
-    def of_model(view: ModelView) -> tuple[str, Floats]:
-        return view.name, discrimination.row_placements(view.tallies[split], view.scores.values[rows], outcome)
-
-    return dict(on_threads(of_model, views, len(rows)))
-
-
-def add_comparisons(views: list[ModelView], dataset: Dataset, evidence: Evidence) -> None:
-    if len(views) < 2:
-        return
-    for split, rows in dataset.splits.items():
-        outcome, pairs = dataset.outcome[rows], list(combinations([view.name for view in views], 2))
-        tests = [Estimate()] * len(pairs)
-        if views[0].tallies[split].has_both_classes:
-            placed = _placements(views, split, rows, outcome)
-            tests = [
-                discrimination.paired_difference(placed[first], placed[second], outcome) for first, second in pairs
-            ]
+def add_comparisons(study: Study, views: list[ModelView], evidence: Evidence) -> None:
+    """In a bootstrap design, each difference is corrected by that of the two models' optimism."""
+    optimism = {row.model: row.optimism or 0 for row in evidence.tables.where(Optimism, metric="auc")}
+    pairs = list(combinations([view.name for view in views], 2))
+    for split, cases in study.design.splits.items() if pairs else ():
+        tests, samples = [Estimate()] * len(pairs), {view.name: view.samples[split] for view in views}
+        if cases.rarer:
+            placements = on_threads(discrimination.row_placements, samples.values(), len(cases))
+            placed: dict[str, Floats] = {
+                name: found - optimism.get(name, 0) for name, found in zip(samples, placements, strict=True)
+            }
+            tests = [discrimination.paired_difference(placed[a] - placed[b], samples[a]) for a, b in pairs]
         for (first, second), test, adjusted in zip(pairs, tests, holm([test.p_value for test in tests]), strict=True):
             row = {"difference": test.value, "lower": test.lower, "upper": test.upper, "p_value": test.p_value}
-            evidence.tables.add("comparisons", model=first, against=second, split=split, **row, p_adjusted=adjusted)
+            evidence.add(Comparison(model=first, against=second, split=split, p_adjusted=adjusted, **row))

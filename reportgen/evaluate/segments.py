@@ -1,101 +1,112 @@
 """Performance and error rates by group, and the gaps between groups."""
 
+from functools import partial
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from reportgen.core.dataset import FEWEST_NAMED, POOLED_LEVEL, Category, Dataset
+from reportgen.core.dataset import Category
 from reportgen.core.findings import Evidence
-from reportgen.core.result import Row
-from reportgen.evaluate.cutoffs import Cutoff
-from reportgen.evaluate.groups import band_names, pooled, rows_by_level
-from reportgen.evaluate.model_view import ModelView
-from reportgen.evaluate.rates import confusion_row, event_weight
-from reportgen.stats import Ints
-from reportgen.stats.calibration import observed_over_expected
+from reportgen.core.policy import FEWEST_NAMED, POOLED_LEVEL, Policy
+from reportgen.evaluate.calls import calls, event_weight
+from reportgen.evaluate.choosing import Choice
+from reportgen.evaluate.groups import Group, band_names
+from reportgen.evaluate.study import ModelView, Study
+from reportgen.stats.calibration import observed_expected
 from reportgen.stats.discrimination import auc_estimate
-from reportgen.stats.intervals import Estimate, rate_gap, rate_ratio
+from reportgen.stats.intervals import Share, rate_gap, rate_ratio, wilson
+from reportgen.stats.rates import Rates
+from reportgen.stats.sample import Sample
 from reportgen.stats.stability import quantile_edges
+from reportgen.tables.groups import Segment, SegmentGap
 
-FEWEST_OF_EACH_CLASS = 10
-FEWEST_ROWS = 30
 MOST_NUMBER_GROUPS = 20
 
-Segments = dict[tuple[str, str], list[tuple[str, Ints]]]
-"""By variable and split: each level with its rows."""
+
+class Rated(NamedTuple):
+    level: str
+    share: Share
 
 
-def _as_groups(name: str, dataset: Dataset) -> Category:
+def _as_groups(name: str, study: Study) -> Category:
     """A number with many values is cut at the quintiles of the first split."""
-    column = dataset.observed[name]
-    if isinstance(column, Category):
-        return column
-    if len(np.unique(column)) <= MOST_NUMBER_GROUPS:
-        return Category.of_numbers(column)
-    known = next(part for part in (column[rows] for rows in dataset.splits.values()) if not np.isnan(part).all())
-    edges = quantile_edges(np.sort(known[~np.isnan(known)]), 5)
-    return Category(np.where(np.isnan(column), -1, np.searchsorted(edges, column)), band_names(edges))
+    column = study.dataset.columns[name]
+    if not isinstance(column, Category):
+        if len(np.unique(column)) <= MOST_NUMBER_GROUPS:
+            column = Category.of_numbers(column)
+        else:
+            first = next(cases for cases in study.design.splits.values() if not np.isnan(column[cases.rows]).all())
+            edges = quantile_edges(column[first.rows], first, 5)
+            column = Category(np.where(np.isnan(column), -1, np.searchsorted(edges, column)), band_names(edges))
+    return column.with_missing_level(last=True)
 
 
-def segments_of(names: list[str], dataset: Dataset) -> Segments:
-    columns = {name: _as_groups(name, dataset).with_missing_level(last=True) for name in map(dataset.name, names)}
-    return {
-        (name, split): pooled(list(rows_by_level(column, rows)))
-        for name, column in columns.items()
-        for split, rows in dataset.splits.items()
-    }
+def _extremes(groups: list[tuple[Group, Rates]], rate: str, policy: Policy) -> list[Rated]:
+    """The lowest and the highest group, among those with enough of the cases that this rate is a share of."""
 
+    def is_judged(group: Group) -> bool:
+        cases = group.cases
+        of_outcome = {"sensitivity": cases.events, "specificity": cases.n - cases.events}
+        enough = of_outcome[rate] >= policy.group_events if rate in of_outcome else cases.number() >= policy.group_rows
+        return enough and group.level != POOLED_LEVEL
 
-def _extremes(groups: list[Row], rate: str) -> list[Row]:
-    """The lowest and the highest group, among those with enough of the rows that this rate is a share of."""
-
-    def is_judged(group: Row) -> bool:
-        if group["level"] == POOLED_LEVEL:
-            return False
-        rows = {"sensitivity": group["events"], "specificity": group["n"] - group["events"]}
-        return rows[rate] >= FEWEST_OF_EACH_CLASS if rate in rows else group["n"] >= FEWEST_ROWS
-
-    judged = sorted(filter(is_judged, groups), key=lambda group: group[rate])
+    judged = [Rated(group.level, getattr(rates, rate)) for group, rates in groups if is_judged(group)]
+    judged.sort(key=lambda rated: round(rated.share.hits / rated.share.n, 12))
     return [judged[0], judged[-1]] if len(judged) > 1 else []
 
 
-def _gaps(groups: list[Row]) -> Row:
-    row: Row = {}
-    extremes = {rate: _extremes(groups, rate) for rate in ("sensitivity", "specificity", "flag_rate")}
-    for rate, pair in extremes.items():
-        row[f"{rate}_lowest"], row[f"{rate}_highest"] = [group["level"] for group in pair] or (None, None)
-        if rate != "flag_rate":
-            rates = [Estimate(*(group[rate + end] for end in ("", "_lower", "_upper"))) for group in pair[::-1]]
-            row |= (rate_gap(*rates) if rates else Estimate()).columns(f"{rate}_gap")
-    flagged = cleared = Estimate()
-    if extremes["flag_rate"]:
-        low, high = extremes["flag_rate"]
-        flagged = rate_ratio(low["tp"] + low["fp"], low["n"], high["tp"] + high["fp"], high["n"])
-        cleared = rate_ratio(high["tn"] + high["fn"], high["n"], low["tn"] + low["fn"], low["n"])
-    return row | flagged.columns("flag_ratio") | cleared.columns("clear_ratio")
+def _gaps(groups: list[tuple[Group, Rates]], policy: Policy) -> dict[str, Any]:
+    row: dict[str, Any] = {}
+    for rate in ("sensitivity", "specificity", "flag_rate"):
+        if not (pair := _extremes(groups, rate, policy)):
+            continue
+        low, high = pair
+        row |= {f"{rate}_lowest": low.level, f"{rate}_highest": high.level}
+        if rate == "flag_rate":
+            row |= rate_ratio(*low.share, *high.share).columns("flag_ratio")
+            row |= rate_ratio(*high.share.rest, *low.share.rest).columns("clear_ratio")
+        else:
+            row |= rate_gap(wilson(*high.share), wilson(*low.share)).columns(f"{rate}_gap")
+    return row
 
 
-def add_segments(view: ModelView, cutoffs: list[Cutoff], segments: Segments, evidence: Evidence) -> None:
-    for (variable, split), levels in segments.items():
-        weight = event_weight(view.tallies[split], view.spec.cutoffs.prevalence)
-        by_criterion: dict[str | None, list[Row]] = {}
-        for level, rows in levels:
-            tally = view.tally(rows)
-            row = {"level": level, "n": tally.n, "events": tally.positives}
-            row["too_small"] = level == POOLED_LEVEL or min(tally.positives, tally.negatives) < FEWEST_OF_EACH_CLASS
-            row |= auc_estimate(tally).columns("auc")
-            row |= observed_over_expected(tally.positives, tally.n, view.expected_events(rows)).columns(
-                "observed_expected"
-            )
-            for cutoff in cutoffs:
-                by_criterion.setdefault(cutoff.request.label, []).append(
-                    row | confusion_row(tally, cutoff.value, weight)
+def _performance(view: ModelView, split: str, group: Group, sample: Sample) -> dict[str, Any]:
+    known = view.for_calibration(split, group, sample)
+    return (
+        group.size
+        | {"event_rate": sample.cases.known.mean(sample.cases.known.outcome)}
+        | auc_estimate(sample).columns("auc")
+        | observed_expected(view.forecasts(known)).columns("observed_expected")
+    )
+
+
+def _add_variable(view: ModelView, variable: str, split: str, groups: list[Group], evidence: Evidence) -> None:
+    policy, weight = view.study.policy, event_weight(view.samples[split].tally, view.prevalence)
+    samples = [view.sample_of(split, group) for group in groups]
+    performance = [_performance(view, split, *pair) for pair in zip(groups, samples, strict=True)]
+    choices: list[Choice | None] = [*view.choices] or [None]
+    for choice in choices:
+        rated = [(group, choice.rates(sample)) for group, sample in zip(groups, samples, strict=True) if choice]
+        for at, (group, row) in enumerate(zip(groups, performance, strict=True)):
+            row = row | (calls(rated[at][1], weight) if rated else {})
+            # A pool that is itself small would still show how its few rows turned out.
+            if group.cases.number() < FEWEST_NAMED:
+                row = {"n": row["n"], "pending": row["pending"]}
+            too_small = group.level == POOLED_LEVEL or group.cases.rarer < policy.group_events
+            criterion = choice.request.label if choice else None
+            evidence.add(
+                Segment(
+                    criterion=criterion, split=split, variable=variable, level=group.level, too_small=too_small, **row
                 )
-            if not cutoffs:
-                by_criterion.setdefault(None, []).append(row | dict.fromkeys(confusion_row(tally, 0)))
-        for criterion, groups in by_criterion.items():
-            keys = {"criterion": criterion, "split": split, "variable": variable}
-            for group in groups:
-                # A pool that is itself small would still show how its few rows turned out.
-                hidden = group.keys() - {"level", "n", "too_small"} if group["n"] < FEWEST_NAMED else ()
-                evidence.tables.add("segments", **keys, **group | dict.fromkeys(hidden))
-            if criterion:
-                evidence.tables.add("segment_gaps", **keys, **_gaps(groups))
+            )
+        if choice:
+            evidence.add(
+                SegmentGap(criterion=choice.request.label, split=split, variable=variable, **_gaps(rated, policy))
+            )
+
+
+def add_segments(view: ModelView, evidence: Evidence) -> None:
+    study = view.study
+    for name in dict.fromkeys(map(study.dataset.name, study.spec.segments)):
+        for split, groups in study.groups(f"segment {name}", partial(_as_groups, name, study), pool=True).items():
+            _add_variable(view, name, split, groups, evidence)

@@ -1,77 +1,133 @@
 """The PSI of a score or a variable against train, with the bins behind it."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from reportgen.core.dataset import FEWEST_NAMED, MISSING_LEVEL, POOLED_LEVEL, Category, Column, Dataset
+from reportgen.core.dataset import MISSING_LEVEL, Category, Column
+from reportgen.core.design import Design
 from reportgen.core.findings import Evidence
+from reportgen.core.policy import FEWEST_NAMED, POOLED_LEVEL
+from reportgen.core.scores import Scale
 from reportgen.evaluate.groups import band_names
-from reportgen.stats import Floats, Ints
+from reportgen.evaluate.ranking import add_metric
+from reportgen.evaluate.study import ModelView, Study
+from reportgen.stats import Floats
+from reportgen.stats.cases import Cases
+from reportgen.stats.intervals import Estimate
 from reportgen.stats.stability import (
     MAX_VALUES_WITH_OWN_BIN,
-    bin_counts,
+    Binned,
+    bins_of,
     psi_noise,
     psi_terms,
     quantile_edges,
     with_own_bins,
 )
 from reportgen.support.formats import distinct_numbers
+from reportgen.support.threads import on_threads
+from reportgen.tables.stability import Stability, StabilityBin
 
 
-def _number_bins(
-    column: Floats, splits: Mapping[str, Ints], shown: Callable[[Any], Any]
-) -> tuple[list[str], dict[str, Ints], bool]:
-    """The bins' names, their counts in each split, and whether they are deciles."""
-    ordered = {split: np.sort(column[rows]) for split, rows in splits.items()}
-    known = {split: values[: np.searchsorted(values, np.nan)] for split, values in ordered.items()}
-    train = known["train"]
-    if in_deciles := np.count_nonzero(train[1:] != train[:-1]) >= MAX_VALUES_WITH_OWN_BIN:
-        edges = quantile_edges(train, 10)
-        names = band_names(edges, shown)
-    elif len(values := np.unique(np.concatenate(list(known.values())))) <= 2 * MAX_VALUES_WITH_OWN_BIN:
-        edges, names = values[:-1], distinct_numbers(shown(values)) or ["–"]
-    else:
-        edges = with_own_bins(train, train) if len(train) else values[-1:]
-        names = band_names(edges, shown)
-    counts = {
-        split: np.append(bin_counts(known[split], edges), len(ordered[split]) - len(known[split])) for split in splits
-    }
-    return names, counts, bool(in_deciles)
+class Bins(NamedTuple):
+    names: list[str]
+    edges: Floats | None = None
+    are_deciles: bool = False
 
 
-def add_stability(
-    column: Column,
-    dataset: Dataset,
-    evidence: Evidence,
-    variable: str | None = None,
-    shown: Callable[[Any], Any] = np.array,
-) -> None:
-    """Without `variable`, the column is a model's score."""
-    later = [split for split in dataset.splits if split != "train"]
-    keys = {"model": None, "variable": variable} if variable else {"variable": None}
-    if "train" not in dataset.splits:
-        for split in later:
-            evidence.tables.add("stability", **keys, split=split, psi=None, p_value=None, noise=None)
-        return
-    if not later:
-        return
+def _sides(design: Design) -> dict[str, Cases]:
+    """Train, and what is compared with it. Where one set of rows both fits and judges, only pending ones can differ."""
+    if not design.reuses_rows:
+        return design.splits
+    train = design.splits["train"]
+    return {} if train.pending is None else {"train": train.known, "test": train[train.pending]}
+
+
+def _distinct(values: Floats, most: int) -> Floats:
+    """The values, or any more than `most` of them. A first look at a few rows usually settles it."""
+    found = np.unique(values[:1000][~np.isnan(values[:1000])])
+    return found if len(found) > most else np.unique(values[~np.isnan(values)])
+
+
+def _number_bins(column: Floats, sides: dict[str, Cases], shown: Callable[[Any], Any]) -> Bins:
+    train = column[sides["train"].rows]
+    if len(seen := _distinct(train, MAX_VALUES_WITH_OWN_BIN)) > MAX_VALUES_WITH_OWN_BIN:
+        edges = quantile_edges(train, sides["train"], 10)
+        return Bins(band_names(edges, shown), edges, are_deciles=True)
+    everywhere = np.concatenate([column[cases.rows] for cases in sides.values()])
+    if len(values := _distinct(everywhere, 2 * MAX_VALUES_WITH_OWN_BIN)) <= 2 * MAX_VALUES_WITH_OWN_BIN:
+        return Bins(distinct_numbers(shown(values)) or ["–"], values[:-1])
+    edges = with_own_bins(seen, seen) if len(seen) else np.nanmax(everywhere, keepdims=True)
+    return Bins(band_names(edges, shown), edges)
+
+
+def _binned(column: Column, bins: Bins, cases: Cases) -> Binned:
+    """Missing values have the last bin."""
     if isinstance(column, Category):
-        names, in_deciles = column.levels, False
-        parts = {split: column[rows].counts() for split, rows in dataset.splits.items()}
-        counts = {split: np.append(part, len(dataset.splits[split]) - part.sum()) for split, part in parts.items()}
+        return Binned(cases, column.codes[cases.rows] % (len(bins.names) + 1), len(bins.names) + 1)
+    assert bins.edges is not None
+    return Binned(cases, bins_of(column[cases.rows], bins.edges), len(bins.names) + 1)
+
+
+def _add_bins(bins: Bins, before: Binned, now: Binned, keys: dict[str, Any], evidence: Evidence) -> None:
+    """The PSI is that of the bins as they are. Only what is shown of them is pooled."""
+    largest = np.maximum(*(side.cases.unweighted.totals(side.bins, side.width) for side in (before, now)))
+    small = (largest > 0) & np.append(largest[:-1] < FEWEST_NAMED, False) & (not bins.are_deciles)
+    sizes = [side.cases.in_weight_units(side.totals) for side in (before, now)]
+    columns = {"train_n": sizes[0], "n": sizes[1], "psi": psi_terms(before, now)}
+    named, names = (largest > 0) & ~small, np.array([*bins.names, f"({MISSING_LEVEL})"])
+    evidence.tables.add_columns(
+        StabilityBin, **keys, bin=names[named], **{key: values[named] for key, values in columns.items()}
+    )
+    if small.any():
+        evidence.add(
+            StabilityBin(**keys, bin=POOLED_LEVEL, **{key: values[small].sum() for key, values in columns.items()})
+        )
+
+
+def _add_psi(
+    column: Column, variable: str | None, design: Design, evidence: Evidence, shown: Callable[[Any], Any] = np.array
+) -> None:
+    sides = _sides(design)
+    later = {split: cases for split, cases in sides.items() if split != "train"}
+    if not later or design.method == "whole":
+        return
+    if "train" not in sides:
+        evidence.add(*(Stability(variable=variable, split=split) for split in later))
+        return
+    bins = Bins(column.levels) if isinstance(column, Category) else _number_bins(column, sides, shown)
+    before = _binned(column, bins, sides["train"])
+    for split, cases in later.items():
+        evidence.add(row := Stability(variable=variable, split=split))
+        if len(cases):
+            now = _binned(column, bins, cases)
+            row.psi, (row.p_value, row.noise) = psi_terms(before, now).sum(), psi_noise(before, now)
+            _add_bins(bins, before, now, {"variable": variable, "split": split}, evidence)
+
+
+def add_score_stability(view: ModelView, evidence: Evidence) -> None:
+    column = np.empty(len(view.study.dataset.cases))
+    for sample in reversed(view.samples.values()):
+        column[sample.cases.rows] = sample.scores
+    if view.scale is Scale.NEGATED_POINTS:
+        _add_psi(view.scale.shown(column), None, view.study.design, evidence)
     else:
-        names, counts, in_deciles = _number_bins(column, dataset.splits, shown)
-    for split in later:
-        before, now = counts["train"], counts[split]
-        terms, (p_value, noise), used = psi_terms(before, now), psi_noise(before, now), before + now > 0
-        evidence.tables.add("stability", **keys, split=split, psi=terms.sum(), p_value=p_value, noise=noise)
-        # The PSI is that of the bins as they are. Only what is shown of them is pooled.
-        small = used & np.append(np.maximum(before, now)[:-1] < FEWEST_NAMED, False) & (not in_deciles)
-        bins = {"bin": np.array([*names, f"({MISSING_LEVEL})"]), "train_n": before, "n": now, "psi": terms}
-        named = {name: values[used & ~small] for name, values in bins.items()}
-        evidence.tables.add_columns("stability_bins", **keys, split=split, **named)
-        if small.any():
-            pool = {name: values[small].sum() for name, values in bins.items() if name != "bin"}
-            evidence.tables.add("stability_bins", **keys, split=split, bin=POOLED_LEVEL, **pool)
+        _add_psi(column, None, view.study.design, evidence, view.scale.shown)
+    for split, sample in view.samples.items():
+        mean = (
+            sample.cases.total(view.scale.shown(sample.scores) / sample.cases.total()) if len(sample.scores) else np.nan
+        )
+        add_metric(evidence, split, "mean_score", Estimate(mean))
+
+
+def add_variable_stability(study: Study, views: list[ModelView], evidence: Evidence) -> None:
+    dataset = study.dataset
+
+    def of_variable(name: str) -> Evidence:
+        _add_psi(dataset.columns[name], name, study.design, own := Evidence())
+        return own
+
+    watched = dict.fromkeys([*dataset.predictors, *map(dataset.name, study.spec.stability.variables)])
+    for own in on_threads(of_variable, watched, len(dataset.cases)):
+        evidence.absorb(own)

@@ -1,54 +1,49 @@
-"""LDA and QDA from scikit-learn, with MASS's divisors for the covariances.
+"""LDA and QDA, from the classes' means and covariances, with MASS's divisors."""
 
-scikit-learn divides by n, and copies each class's rows. Both models depend only on the class means and
-covariances, so it is given a few stand-in rows that have exactly the ones wanted.
-"""
-
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.covariance import EmpiricalCovariance
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 
 from reportgen.core.findings import Evidence
 from reportgen.core.scores import Scale
 from reportgen.models.base import Fitted, Job, NotFitted, in_blocks
 from reportgen.models.linear import linear_model
 from reportgen.models.matrix import INDEPENDENT, ModelMatrix, independent_columns, matrix_for
-from reportgen.stats import Floats
+from reportgen.stats import Floats, Ints
 from reportgen.stats.logistic import weighted_gram
+from reportgen.tables.models import ClassMean
 
 
-def _moments(matrix: ModelMatrix, job: Job) -> tuple[Floats, Floats, Floats]:
-    """The rows, mean and scatter of the non-events and of the events."""
+class Moments(NamedTuple):
+    """Of the non-events, then of the events."""
+
+    totals: Floats
+    means: Floats
+    scatters: Floats
+    prior_log_odds: float
+
+
+def _moments(matrix: ModelMatrix, job: Job) -> Moments:
     x, classes = matrix.x[:, 1:], np.array([~job.outcome, job.outcome], dtype=float)
-    rows = classes.sum(axis=1)
-    means = classes @ x / rows[:, None]
-    return (
-        rows,
-        means,
-        np.array([weighted_gram(x, members, mean) for members, mean in zip(classes, means, strict=True)]),
-    )
+    classes *= 1 if job.cases.mass is None else job.cases.mass
+    totals = classes.sum(axis=1)
+    means = classes @ x / totals[:, None]
+    scatters = np.array([weighted_gram(x, members, mean) for members, mean in zip(classes, means, strict=True)])
+    return Moments(totals, means, scatters, float(np.log(totals[1] / totals[0])) if job.balance is None else 0)
 
 
-def _stand_ins(matrix: ModelMatrix, mean: Floats, covariance: Floats, case: str) -> Floats:
-    kept = independent_columns(covariance, np.ones(len(mean), dtype=bool))
+def _whitener(matrix: ModelMatrix, covariance: Floats, case: str) -> Floats:
+    """The matrix that turns this covariance into the identity."""
+    kept = independent_columns(covariance, np.ones(len(covariance), dtype=bool))
     if not kept.all():
         matrix.refuse_extremes()
         column = int(np.argmin(kept))
-        label, constant = matrix.labels[column + 1], covariance[column, column] <= INDEPENDENT
-        raise NotFitted(
-            case, label["variable"], constant=constant, **matrix.named_levels([np.flatnonzero(matrix.kept)[column]])
+        levels, constant = (
+            matrix.named_levels([np.flatnonzero(matrix.kept)[column]]),
+            covariance[column, column] <= INDEPENDENT,
         )
-    spread = np.sqrt(len(mean)) * np.linalg.cholesky(covariance).T
-    return mean + np.vstack([spread, -spread])
-
-
-def _fit(model: Any, job: Job, rows: Floats, classes: list[Floats]) -> Any:
-    """Class weights mean equal priors."""
-    priors = rows / rows.sum() if job.weights is None else np.array([0.5, 0.5])
-    model.set_params(priors=priors, covariance_estimator=EmpiricalCovariance(store_precision=False))
-    return model.fit(np.vstack(classes), np.repeat([0, 1], len(classes[0])))
+        raise NotFitted(case, matrix.labels[column + 1]["variable"], constant=constant, **levels)
+    return np.linalg.inv(np.linalg.cholesky(covariance)).T
 
 
 def _describe(evidence: Evidence, matrix: ModelMatrix, means: Floats, beta: Floats | None) -> None:
@@ -59,30 +54,39 @@ def _describe(evidence: Evidence, matrix: ModelMatrix, means: Floats, beta: Floa
     coefficients = [None] * len(others) if beta is None else matrix.to_original_units @ beta
     for label, other, event, coefficient in zip(matrix.labels, others, events, coefficients, strict=True):
         if beta is not None or not np.isnan(event):
-            evidence.tables.add("class_means", **label, events=event, others=other, coefficient=coefficient)
+            evidence.add(ClassMean(**label, events=event, others=other, coefficient=coefficient))
 
 
 def fit_lda(job: Job) -> Fitted:
-    matrix = matrix_for(job)
-    rows, means, scatters = _moments(matrix, job)
-    pooled = scatters.sum(axis=0) / (rows.sum() - 2)
-    classes = [_stand_ins(matrix, mean, pooled, "singular_pooled") for mean in means]
-    lda = _fit(LinearDiscriminantAnalysis(solver="lsqr"), job, rows, classes)
-    beta = np.append(lda.intercept_, lda.coef_)
+    matrix, n = matrix_for(job), job.cases.uncertainty.draws
+    totals, means, scatters, prior = _moments(matrix, job)
+    whitener = _whitener(matrix, scatters.sum(axis=0) / totals.sum() * n / max(n - 2, 1), "singular_pooled")
+    slopes = whitener @ ((means[1] - means[0]) @ whitener)
+    beta = np.append(prior - means.mean(axis=0) @ slopes, slopes)
     return linear_model(matrix, beta, lambda evidence: _describe(evidence, matrix, means, beta), len(beta))
 
 
 def fit_qda(job: Job) -> Fitted:
     matrix = matrix_for(job)
-    rows, means, scatters = _moments(matrix, job)
-    width = means.shape[1]
-    if rows.min() <= width:
-        raise NotFitted("small_class", rows=int(rows.min()), columns=width)
-    covariances = scatters / (rows - 1)[:, None, None]
-    classes = [_stand_ins(matrix, mean, own, "singular_class") for mean, own in zip(means, covariances, strict=True)]
-    qda = _fit(QuadraticDiscriminantAnalysis(solver="eigen", tol=0), job, rows, classes)
+    totals, means, scatters, prior = _moments(matrix, job)
+    if job.cases.rarer <= (width := means.shape[1]):
+        raise NotFitted("small_class", rows=job.cases.rarer, columns=width)
+    sizes = (job.cases[members].uncertainty.draws for members in (~job.outcome, job.outcome))
+    whiteners = [
+        _whitener(matrix, scatter / total * n / max(n - 1, 1), "singular_class")
+        for scatter, total, n in zip(scatters, totals, sizes, strict=True)
+    ]
+
+    def score(rows: Ints) -> Floats:
+        x = matrix.transform(rows)[:, 1:]
+        other, event = (
+            np.log(np.diag(whitener)).sum() - np.square((x - mean) @ whitener).sum(axis=1) / 2
+            for mean, whitener in zip(means, whiteners, strict=True)
+        )
+        return prior + event - other
+
     return Fitted(
-        in_blocks(lambda some: qda.decision_function(matrix.transform(some)[:, 1:])),
+        in_blocks(score),
         Scale.LOG_ODDS,
         lambda evidence: _describe(evidence, matrix, means, None),
         parameters=1 + width + width * (width + 1) // 2,

@@ -11,12 +11,12 @@ from reportgen.core.scores import Scale
 from reportgen.errors import SpecError
 from reportgen.models.base import Fitted, Job, NotFitted, Replaced, in_blocks
 from reportgen.models.features import Features, encodes_text, table_of
-from reportgen.models.importance import add_importance
 from reportgen.models.learners import learner_faults, train
 from reportgen.models.matrix import matrix_for
 from reportgen.spec.terms import columns_of
 from reportgen.stats import Floats, Ints
 from reportgen.support import labels
+from reportgen.tables.models import Setting
 
 GAPS_TRIED = 20
 
@@ -31,7 +31,7 @@ def _margins(estimator: Any, features: Any, event: int) -> Floats:
 def takes_gaps(job: Job) -> bool:
     """Whether a fitted estimator scores rows with missing values. Only where it does not are they dropped or filled."""
     names = columns_of(job.dataset.terms[job.name])
-    rows = np.concatenate([np.flatnonzero(is_missing(job.dataset.observed[name]))[:GAPS_TRIED] for name in names])
+    rows = np.concatenate([np.flatnonzero(is_missing(job.dataset.columns[name]))[:GAPS_TRIED] for name in names])
     if not len(rows):
         return True
     try:
@@ -55,7 +55,7 @@ def _features(job: Job) -> tuple[list[str], Features]:
 
 
 def _event_position(classes: Any, job: Job) -> int:
-    keys, event = [labels.key(str(label)) for label in classes], labels.key(job.spec.data.event_labels[0])
+    keys, event = [labels.key(str(label)) for label in classes], labels.key((job.spec.data.event_labels or ["1"])[0])
     numbered = {"false": "0", "true": "1"}
     if len(keys) == 2:
         for wanted, known in ((event, keys), (numbered.get(event, event), [numbered.get(key, key) for key in keys])):
@@ -96,10 +96,13 @@ def fit_estimator(job: Job) -> Fitted:
     def describe(evidence: Evidence) -> None:
         if not converged:
             evidence.find("not_converged", "warn")
-        evidence.tables.add("settings", name="estimator", value=" ".join(repr(estimator).split())[:500])
-        add_importance(evidence, job, terms, predict)
+        evidence.add(Setting(name="estimator", value=" ".join(repr(estimator).split())[:500]))
 
     # The caller's estimator may not be safe on threads.
     return Fitted(
-        in_blocks(predict, threaded=False), Scale.PROBABILITY if probabilistic else Scale.POINTS, describe, terms=terms
+        in_blocks(predict, threaded=False),
+        Scale.PROBABILITY if probabilistic else Scale.POINTS,
+        describe,
+        terms=terms,
+        score_shuffled=predict,
     )

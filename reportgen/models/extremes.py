@@ -18,14 +18,18 @@ def ordinary_range(columns: Floats, spreads: float = SPREADS) -> tuple[Floats, F
     return limits[:, :1], limits[:, 1:]
 
 
-def standardise(columns: Floats) -> tuple[Floats, Floats]:
+def standardise(columns: Floats, weights: Floats | None = None) -> tuple[Floats, Floats]:
     """Give each row of `columns` mean 0 and variance 1, in place. Returns the means and the deviations."""
     # Dividing by a power of two is exact, and keeps the sums of squares from overflowing or vanishing.
-    size = np.ldexp(0.5, np.frexp(np.maximum(columns.max(axis=1), -columns.min(axis=1)))[1])
-    constant = columns.min(axis=1) == columns.max(axis=1)
+    lowest, highest = columns.min(axis=1), columns.max(axis=1)
+    size, constant = np.ldexp(0.5, np.frexp(np.maximum(highest, -lowest))[1]), lowest == highest
     columns /= size[:, None]
-    centre = columns.mean(axis=1)
+    centre = columns.mean(axis=1) if weights is None else columns @ weights / weights.sum()
     columns -= centre[:, None]
-    scale = np.where(constant, np.inf, np.sqrt(np.einsum("ij,ij->i", columns, columns) / columns.shape[1]))
+    if weights is None:
+        variance = np.einsum("ij,ij->i", columns, columns) / columns.shape[1]
+    else:
+        variance = np.einsum("ij,ij,j->i", columns, columns, weights / weights.sum())
+    scale = np.where(constant, np.inf, np.sqrt(variance))
     columns /= scale[:, None]
     return centre * size, np.where(constant, 0, scale * size)

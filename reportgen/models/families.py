@@ -2,47 +2,64 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 
 from reportgen.core.dataset import Category
 from reportgen.core.findings import Evidence
 from reportgen.core.scores import Scale
+from reportgen.models.balancing import balanced
 from reportgen.models.base import Fitted, Job, NotFitted
-from reportgen.models.discriminant import fit_lda, fit_qda
-from reportgen.models.estimator import fit_estimator
-from reportgen.models.gam import fit_gam
-from reportgen.models.learners import LEARNERS, fit_learner
-from reportgen.models.logit import fit_logit
-from reportgen.models.penalised import ALPHAS, fit_penalised
-from reportgen.models.resampling import balanced, held_out_folds, on_rows
 from reportgen.stats import Floats, Ints
+from reportgen.stats.cases import Cases
 from reportgen.stats.logistic import fit_logistic
+from reportgen.stats.sample import Sample
+from reportgen.tables.models import Coefficient
 
+# By name, so that a run imports only the libraries of its own models.
+FAMILIES = {
+    "score": "families.score_column",
+    "logit": "logit.fit_logit",
+    "lda": "discriminant.fit_lda",
+    "qda": "discriminant.fit_qda",
+    "gam": "gam.fit_gam",
+    **dict.fromkeys(("ridge", "lasso", "elastic_net"), "penalised.fit_penalised"),
+    **dict.fromkeys(("tree", "random_forest", "gradient_boosting", "svm", "neural_network"), "learners.fit_learner"),
+    "estimator": "estimator.fit_estimator",
+    "stack": "families.fit_stack",
+}
 # A member's log-odds are cut here, so that one certain prediction cannot rule the stack.
 STACK_LOG_ODDS = 10.0
 
 
+def family_of(kind: str) -> tuple[Any, Callable[[Job], Fitted]]:
+    """Its module, and the function in it that fits."""
+    module_name, function = FAMILIES[kind].split(".")
+    module = import_module(f"reportgen.models.{module_name}")
+    return module, getattr(module, function)
+
+
 def fit(job: Job) -> Fitted:
-    if job.model.is_trained_here and not 0 < job.outcome.sum() < len(job.rows):
-        raise NotFitted("one_class", rows=len(job.rows), events=int(job.outcome.sum()))
+    if job.model.is_trained_here and not job.cases.rarer:
+        raise NotFitted("one_class", rows=job.cases.n, events=job.cases.events)
     try:
-        return FAMILIES[job.model.kind](balanced(job) if job.model.is_trained_here else job)
+        return family_of(job.model.kind)[1](balanced(job) if job.model.is_trained_here else job)
     except (ValueError, ArithmeticError, RuntimeError) as error:
         raise NotFitted("numerical") from error
 
 
-def out_of_fold(job: Job) -> Floats:
-    """A score for each of the job's rows, from a fit that did not see it."""
+def out_of_fold(job: Job) -> Sample:
+    """A score for each of the job's cases, from a fit that did not see it."""
     if job.name not in job.out_of_fold:
-        scores = np.empty(len(job.rows))
-        for held in held_out_folds(job):
-            scores[held] = fit(on_rows(job, job.rows[~held])).score(job.rows[held])
-        job.out_of_fold[job.name] = scores
+        parts = [fit(job.on(fold.fitting)).sample(fold.held_out) for fold in job.folds()]
+        scores = np.concatenate([part.scores for part in parts])
+        job.out_of_fold[job.name] = Sample(scores, Cases.joined([part.cases for part in parts]))
     return job.out_of_fold[job.name]
 
 
-def _score_column(job: Job) -> Fitted:
+def score_column(job: Job) -> Fitted:
     assert job.model.column
     column = job.dataset.columns[job.dataset.name(job.model.column)]
     assert not isinstance(column, Category)
@@ -51,26 +68,27 @@ def _score_column(job: Job) -> Fitted:
     return Fitted(lambda rows: scale.from_shown(column[rows]), scale, lambda evidence: None)
 
 
-def _stack(job: Job) -> Fitted:
+def fit_stack(job: Job) -> Fitted:
     """A lightly penalised logit on the members' out-of-fold log-odds."""
     members, columns = {}, []
     for name in job.spec.members(job.name):
         member = replace(job, name=name)
         try:
             members[name] = fitted = fit(member)
-            scores = out_of_fold(member) if member.model.is_trained_here else fitted.score(job.rows)
+            held_out = out_of_fold(member)
         except NotFitted:
             if job.model.of:
                 raise NotFitted("member", member=name) from None
             members.pop(name, None)
             continue
-        columns.append(_stack_input(fitted, scores))
+        columns.append(_stack_input(fitted, held_out.scores))
     if not members:
         raise NotFitted("member", member=job.spec.members(job.name)[0])
     inputs = np.column_stack(columns)
     centre, spread = inputs.mean(axis=0), np.maximum(inputs.std(axis=0), 1e-12)
     x = np.column_stack([np.ones(len(inputs)), (inputs - centre) / spread])
-    beta = fit_logistic(x, job.outcome, penalty=np.diag([0.0] + [1.0] * len(members))).beta
+    penalty, stacking = np.diag([0.0] + [1.0] * len(members)), job.on(held_out.cases)
+    beta = fit_logistic(x, stacking.outcome, weights=stacking.row_weights, penalty=penalty).beta
     weights = beta[1:] / spread
     intercept = beta[0] - weights @ centre
 
@@ -79,30 +97,12 @@ def _stack(job: Job) -> Fitted:
 
     def describe(evidence: Evidence) -> None:
         for name, estimate in zip(["(Intercept)", *members], [intercept, *weights], strict=True):
-            evidence.tables.add("coefficients", variable=name, level=None, estimate=estimate, **_NO_INFERENCE)
+            evidence.add(Coefficient(variable=name, estimate=estimate))
 
     return Fitted(score, Scale.LOG_ODDS, describe, terms=list(members))
-
-
-_NO_INFERENCE = dict.fromkeys(
-    ("reference", "std_error", "p_value", "odds_ratio", "odds_ratio_lower", "odds_ratio_upper")
-) | {"separated": False}
 
 
 def _stack_input(member: Fitted, scores: Floats) -> Floats:
     if not member.scale.is_probability:
         return scores
     return np.clip(member.scale.log_odds(scores), -STACK_LOG_ODDS, STACK_LOG_ODDS)
-
-
-FAMILIES: dict[str, Callable[[Job], Fitted]] = {
-    "score": _score_column,
-    "logit": fit_logit,
-    "lda": fit_lda,
-    "qda": fit_qda,
-    "gam": fit_gam,
-    **dict.fromkeys(ALPHAS, fit_penalised),
-    **dict.fromkeys(LEARNERS, fit_learner),
-    "estimator": fit_estimator,
-    "stack": _stack,
-}

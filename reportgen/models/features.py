@@ -70,16 +70,16 @@ def _filled(own: Any, filled: pd.Series, gaps: Any) -> Any:
 def table_of(job: Job, names: list[str], fill_gaps: bool) -> Features:
     """The caller's own columns, with their names and types, in a frame of the caller's own library."""
     dataset, estimator, frame = job.dataset, job.model.estimator, job.dataset.frame
-    known = feature_names(estimator, dataset.observed)
+    known = feature_names(estimator, dataset.columns)
     titles = {labels.key(str(title)): title for title in (known or () if frame is None else frame.columns)}
     series = {}
     for name in names:
         title = titles.get(labels.key(name), name)
-        column = dataset.columns[name] if fill_gaps else dataset.observed[name]
+        column = job.columns[name] if fill_gaps else dataset.columns[name]
         if frame is None:
             series[name] = title, _as_series(column, name, job)
             continue
-        own, gaps = _take(frame[title], dataset.source_rows), is_missing(dataset.observed[name])
+        own, gaps = _take(frame[title], dataset.source_rows), is_missing(dataset.columns[name])
         series[name] = title, _filled(own, _as_series(column, name, job), gaps) if fill_gaps and gaps.any() else own
     unnamed = known is None and not job.model.is_trained_here
 

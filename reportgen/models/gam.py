@@ -1,5 +1,7 @@
 """The generalised additive model, as mgcv fits it by default."""
 
+from functools import partial
+
 import numpy as np
 from scipy.linalg import eigh
 from scipy.special import chdtrc
@@ -10,6 +12,8 @@ from reportgen.models.base import Fitted, Job
 from reportgen.models.matrix import Block, ModelMatrix, matrix_for
 from reportgen.models.smoothness import Smoothing
 from reportgen.stats import Z95, Floats, Ints
+from reportgen.stats.logistic import fit_logistic
+from reportgen.tables.models import Smooth, SmoothPoint
 
 CURVE_POINTS = 60
 
@@ -25,8 +29,8 @@ def _penalty(matrix: ModelMatrix, block: Block, columns: Ints) -> Floats:
     kept, scale = _kept(matrix, block)
     diagonal = np.zeros(matrix.x.shape[1])
     diagonal[columns] = block.factors[0].spline.penalty[kept] / scale**2
-    # Scaled so that lambda = 1 is a moderate penalty at any sample size.
-    return diagonal / np.exp(np.log(diagonal[diagonal > 0]).mean()) * len(matrix.x) / 100
+    # Scaled so that, times the number of cases, it is a moderate penalty.
+    return diagonal / np.exp(np.log(diagonal[diagonal > 0]).mean()) / 100
 
 
 def _wald_test(beta: Floats, covariance: Floats, information: Floats, rank: float) -> tuple[float, float]:
@@ -56,13 +60,14 @@ def _add_curve(
 ) -> None:
     factor, (kept, scale) = block.factors[0], _kept(matrix, block)
     assert factor.spline and factor.values is not None
-    low, high = np.quantile(factor.values[job.rows], [0.005, 0.995])
+    low, high = job.cases.interpolated(factor.values[job.rows], [0.005, 0.995])
     grid = np.linspace(low, high, CURVE_POINTS)
     basis = factor.spline.basis(grid)[:, kept] / scale
     margins = Z95 * np.sqrt(np.einsum("ij,jk,ik->i", basis, covariance, basis))
     for x, effect, margin in zip(grid, basis @ beta, margins, strict=True):
-        row = {"x": x, "effect": effect, "lower": effect - margin, "upper": effect + margin}
-        evidence.tables.add("smooth_curves", variable=_variable(block), **row)
+        evidence.add(
+            SmoothPoint(variable=_variable(block), x=x, effect=effect, lower=effect - margin, upper=effect + margin)
+        )
 
 
 def _variable(block: Block) -> str:
@@ -71,35 +76,34 @@ def _variable(block: Block) -> str:
 
 
 def fit_gam(job: Job) -> Fitted:
-    matrix, n = matrix_for(job), len(job.rows)
+    matrix = matrix_for(job)
     smooths = [(block, columns) for block, columns in matrix.spans if block.factors[0].spline]
     penalties = np.array([_penalty(matrix, *smooth) for smooth in smooths]).reshape(len(smooths), matrix.x.shape[1])
-    fit, covariance = Smoothing(matrix.x, job.outcome, job.row_weights, penalties).best()
-    influence = covariance @ fit.information
+    moderate = np.diag(job.cases.number() * penalties.sum(axis=0))
+    rough = partial(fit_logistic, matrix.x, job.outcome, weights=job.row_weights, penalty=moderate)
+    effect = linear.design_effect(job, matrix.x, rough, moderate)
+    weights = job.row_weights / effect
+    fit, bayesian = Smoothing(matrix.x, job.outcome, weights, penalties * job.cases.number() / effect).best()
+    influence = bayesian @ fit.information
     edf = float(np.trace(influence))
 
     def describe(evidence: Evidence) -> None:
         matrix.report_dropped(evidence)
-        valid = linear.has_valid_errors(job)
+        covariance, valid = linear.robust(bayesian, job, matrix.x, fit, weights), linear.has_valid_errors(job)
         hidden = {int(column) for _, columns in smooths for column in columns}
         runaway = linear.runaway_columns(matrix, fit, evidence)
-        linear.add_coefficients(evidence, matrix, fit.beta, covariance if valid else None, runaway, hidden)
+        linear.add_coefficients(evidence, job, matrix, fit.beta, covariance, runaway, hidden)
         ranks = np.diag(2 * influence - influence @ influence)
         for block, columns in smooths:
             own, rank = np.ix_(columns, columns), float(ranks[columns].sum())
             test = _wald_test(fit.beta[columns], covariance[own], fit.information[own], rank) if valid else (None, None)
-            row = {"edf": np.trace(influence[own]), "rank": rank, "chi_square": test[0], "p_value": test[1]}
-            evidence.tables.add("smooths", variable=_variable(block), **row)
+            own_edf = np.trace(influence[own])
+            evidence.add(Smooth(variable=_variable(block), edf=own_edf, rank=rank, chi_square=test[0], p_value=test[1]))
             _add_curve(evidence, job, matrix, block, fit.beta[columns], covariance[own] * (1 if valid else np.nan))
-        null = linear.null_deviance(job)
-        evidence.tables.add(
-            "fits",
-            deviance=fit.deviance,
-            null_deviance=null,
-            aic=fit.deviance + 2 * edf,
-            df_residual=n - edf,
-            ubre=(fit.deviance + 2 * edf) / n - 1,
-            deviance_explained=1 - fit.deviance / null,
+        evidence.add(row := linear.goodness_of_fit(job, fit.deviance * effect, edf))
+        row.ubre, row.deviance_explained = (
+            (fit.deviance + 2 * edf) / (job.cases.number() / effect) - 1,
+            1 - fit.deviance * effect / linear.null_deviance(job),
         )
 
     return linear.linear_model(matrix, fit.beta, describe, edf)

@@ -6,29 +6,37 @@ import numpy as np
 
 from reportgen.core.findings import Evidence
 from reportgen.models.base import SCORING_BLOCK, Job, Replaced
-from reportgen.models.resampling import in_canonical_order
 from reportgen.stats import Floats, Ints
+from reportgen.stats.cases import Cases
 from reportgen.stats.discrimination import auc
-from reportgen.stats.tally import Tally
+from reportgen.stats.sample import Sample
+from reportgen.tables.models import Importance
 
 # Small samples are shuffled several times, until about this many rows have been scored.
 ROWS_PER_TERM = 2_000
 
 
 def add_importance(
-    evidence: Evidence, job: Job, terms: Iterable[str], predict: Callable[[Ints, Replaced], Floats]
+    evidence: Evidence,
+    job: Job,
+    split: str,
+    cases: Cases,
+    terms: Iterable[str],
+    predict: Callable[[Ints, Replaced], Floats],
 ) -> None:
-    split = job.dataset.headline_split
-    rows = in_canonical_order(job.dataset, job.dataset.splits[split])
-    outcome, rng = job.dataset.outcome[rows], np.random.default_rng(job.spec.seed)
-    repeats = int(np.clip(ROWS_PER_TERM // len(rows), 1, 10))
-    tiled, lenders = np.tile(rows, repeats), np.concatenate([rng.permutation(rows) for _ in range(repeats)])
+    cases, rng = job.in_order(cases), np.random.default_rng(job.spec.seed)
+    repeats = int(np.clip(ROWS_PER_TERM // len(cases), 1, 10))
+    tiled = np.tile(cases.rows, repeats)
+    if cases.mass is None:
+        lenders = np.concatenate([rng.permutation(cases.rows) for _ in range(repeats)])
+    else:
+        lenders = rng.choice(cases.rows, len(tiled), p=cases.mass / cases.total())
 
     def area(term: str | None) -> float:
         blocks = (slice(start, start + SCORING_BLOCK) for start in range(0, len(tiled), SCORING_BLOCK))
         scores = np.concatenate([predict(tiled[at], (term, lenders[at]) if term else None) for at in blocks])
-        return float(np.mean([auc(Tally.of(part, outcome)) for part in np.split(scores, repeats)]))
+        return float(np.mean([auc(Sample(part, cases).tally) for part in np.split(scores, repeats)]))
 
     intact = area(None)
     for term, loss in sorted(((term, intact - area(term)) for term in terms), key=lambda found: -found[1]):
-        evidence.tables.add("importance", variable=term, importance=loss, split=split)
+        evidence.add(Importance(variable=term, importance=loss, split=split))

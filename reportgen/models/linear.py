@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Callable, Collection
+from typing import Any
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from reportgen.core.findings import Evidence
 from reportgen.core.scores import Scale
-from reportgen.models.base import Fitted, Job, in_blocks
+from reportgen.models.base import Fitted, Job, NotFitted, in_blocks
 from reportgen.models.matrix import ModelMatrix
 from reportgen.stats import Floats
 from reportgen.stats.intervals import Estimate, wald
-from reportgen.stats.logistic import LogisticFit, deviance
+from reportgen.stats.logistic import LogisticFit, deviance, invert
+from reportgen.tables.models import Coefficient, Collinearity, Fit
 
 
 def linear_model(
@@ -33,6 +35,39 @@ def has_valid_errors(job: Job) -> bool:
     return job.model.imbalance in (None, "undersample")
 
 
+def goodness_of_fit(job: Job, fitted: float, parameters: float) -> Fit:
+    """Under weights or clusters the deviance is no log-likelihood, so it gives no AIC."""
+    row = Fit(deviance=fitted, null_deviance=null_deviance(job), df_residual=job.cases.uncertainty.draws - parameters)
+    if job.cases.are_independent:
+        row.aic = fitted + 2 * parameters
+    return row
+
+
+def _score_covariance(job: Job, x: Floats, fit: LogisticFit, weights: Any) -> Floats:
+    def residuals() -> Floats:
+        return (job.outcome - expit(fit.eta)) * weights / (1 if job.cases.mass is None else job.cases.mass)
+
+    return job.cases.uncertainty.covariance(fit.information, x, residuals)
+
+
+def robust(covariance: Floats, job: Job, x: Floats, fit: LogisticFit, weights: Any) -> Floats:
+    """The sandwich under weights or clusters, and otherwise the covariance as it is."""
+    return covariance + covariance @ (_score_covariance(job, x, fit, weights) - fit.information) @ covariance
+
+
+def design_effect(job: Job, x: Floats, fit: Callable[[], LogisticFit], penalty: Any = 0) -> float:
+    """By how much weights and clusters inflate the deviance that a useless term removes (Rao and Scott 1984)."""
+    if job.cases.are_independent:
+        return 1
+    inverse = invert((found := fit()).information + penalty)
+    effect = np.trace(inverse @ _score_covariance(job, x, found, job.row_weights)) / np.trace(
+        inverse @ found.information
+    )
+    if not effect > 0:
+        raise NotFitted("one_cluster")
+    return float(effect)
+
+
 def runaway_columns(matrix: ModelMatrix, fit: LogisticFit, evidence: Evidence) -> list[int]:
     """Under separation, the columns whose coefficients Newton's method keeps pushing outwards."""
     if not fit.separated:
@@ -51,6 +86,7 @@ def runaway_columns(matrix: ModelMatrix, fit: LogisticFit, evidence: Evidence) -
 
 def add_coefficients(
     evidence: Evidence,
+    job: Job,
     matrix: ModelMatrix,
     beta: Floats,
     covariance: Floats | None,
@@ -59,7 +95,7 @@ def add_coefficients(
 ) -> None:
     to_units = matrix.to_original_units
     errors = np.full(len(beta), np.nan)
-    if covariance is not None:
+    if covariance is not None and has_valid_errors(job):
         # A slope's error is scaled after its root is taken, since the square of a huge unit overflows.
         errors = np.sqrt(np.abs(np.diag(covariance))) * np.diag(to_units)
         errors[0] = np.sqrt(np.abs(to_units[0] @ covariance @ to_units[0]))
@@ -69,28 +105,29 @@ def add_coefficients(
     ):
         if column in hidden:
             continue
-        estimate = wald(value, error)
+        estimate = wald(value, error, job.cases.uncertainty.freedom(len(beta)))
         # Beyond these spreads, one unit is too small or too large a step for its odds ratio to be read.
         unit = 1 if label["level"] or 0.05 < spread < 200 else 10.0 ** round(math.log10(spread))
         shown = estimate if column and column not in runaway else Estimate()
         with np.errstate(over="ignore"):
             odds, unit_odds = (Estimate(*np.exp(step * np.array(shown[:3]))) for step in (1, unit))
-        evidence.tables.add(
-            "coefficients",
-            **label,
-            estimate=value,
-            std_error=error,
-            p_value=estimate.p_value,
-            **odds.columns("odds_ratio"),
-            unit=unit,
-            **unit_odds.columns("unit_odds_ratio"),
-            separated=column in runaway,
+        evidence.add(
+            Coefficient(
+                **label,
+                estimate=value,
+                std_error=error,
+                p_value=estimate.p_value,
+                **odds.columns("odds_ratio"),
+                unit=unit,
+                **unit_odds.columns("unit_odds_ratio"),
+                separated=column in runaway,
+            )
         )
 
 
 def add_collinearity(evidence: Evidence, matrix: ModelMatrix, covariance: Floats) -> None:
     """Fox and Monette (1992): det(R11) det(R22) / det(R), which is det(R11) det((R⁻¹)11)."""
-    if len(matrix.spans) < 2:
+    if len(matrix.spans) < 2 or not np.isfinite(covariance).all():
         return
     deviations = np.sqrt(np.abs(np.diag(covariance)[1:]))
     correlation = covariance[1:, 1:] / np.outer(deviations, deviations)
@@ -99,6 +136,4 @@ def add_collinearity(evidence: Evidence, matrix: ModelMatrix, covariance: Floats
         own = np.ix_(columns - 1, columns - 1)
         log_gvif = np.linalg.slogdet(correlation[own])[1] + np.linalg.slogdet(inverse[own])[1]
         adjusted = np.exp(log_gvif / (2 * len(columns)))
-        evidence.tables.add(
-            "collinearity", variable=block.name, gvif=np.exp(log_gvif), df=len(columns), gvif_adjusted=adjusted
-        )
+        evidence.add(Collinearity(variable=block.name, gvif=np.exp(log_gvif), df=len(columns), gvif_adjusted=adjusted))

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.core.dataset import FEWEST_NAMED
 from reportgen.core.findings import Evidence
+from reportgen.core.policy import FEWEST_NAMED
 from reportgen.errors import InputError
 from reportgen.models.base import Job, NotFitted, Replaced
 from reportgen.models.extremes import ordinary_range, standardise
@@ -63,7 +63,7 @@ def _blocks(terms: Sequence[Term], job: Job) -> list[Block]:
     factors: dict[Node, Factor] = {}
     blocks: list[Block] = []
     for term in terms:
-        factors |= {node: build_factor(node, job.dataset, job.rows) for node in term if node not in factors}
+        factors |= {node: build_factor(node, job) for node in term if node not in factors}
         skips = [
             factors[node].categorical
             and (len(term) == 1 or any(set(term) - {node} <= set(earlier.term) for earlier in blocks))
@@ -88,7 +88,7 @@ class ModelMatrix:
 
     def __init__(self, terms: Sequence[Term], job: Job, needs_full_rank: bool, by_order: bool) -> None:
         """`by_order` is for learners that use only the order of a column's values: extreme ones are drawn in."""
-        self.blocks, self.rows = _blocks(terms, job), job.rows
+        self.blocks, self.cases = _blocks(terms, job), job.cases
         self._check_size(job)
         self.owner = np.repeat(np.arange(len(self.blocks)), [block.width for block in self.blocks])
         self.levels = [level for block in self.blocks for level in block.levels]
@@ -97,19 +97,19 @@ class ModelMatrix:
         if by_order:
             self.limits = ordinary_range(columns)
             columns.clip(*self.limits, out=columns)
-        self.centre, scale = standardise(columns[1:])
+        self.centre, scale = standardise(columns[1:], job.cases.mass)
         self.varies, self.scale = scale != 0, np.where(scale == 0, 1, scale)
         if not np.isfinite(scale).all():
             raise NotFitted("extreme_values", self.blocks[self.owner[np.argmin(np.isfinite(scale))]].name)
         self.kept = self.varies
-        if needs_full_rank or len(columns) < len(job.rows):
+        if needs_full_rank or len(columns) < job.cases.number():
             self.kept = independent_columns(columns[1:] @ columns[1:].T / len(job.rows), self.varies)
             if (self.varies & ~self.kept).any():
                 self._refuse_false_collinearity()
         self.x = self._select(columns)
 
     def _extremes(self) -> tuple[Floats, Bools]:
-        columns = self._encode(self.rows)[1:]
+        columns = self._encode(self.cases.rows)[1:]
         low, high = ordinary_range(columns)
         return columns, (columns < low) | (columns > high)
 
@@ -131,12 +131,14 @@ class ModelMatrix:
         named, rare = [], 0
         for column in columns:
             block = self.blocks[self.owner[column]]
-            rows = np.count_nonzero(block.encode(self.rows)[column - np.argmax(self.owner == self.owner[column])])
+            rows = self.cases.number(
+                block.encode(self.cases.rows)[column - np.argmax(self.owner == self.owner[column])] != 0
+            )
             if any(factor.categorical for factor in block.factors) and rows < FEWEST_NAMED:
                 rare += 1
             elif self.levels[column]:
                 named.append(self.levels[column])
-        return {"levels": named, "rare": rare}
+        return {"levels": named, "level": next(iter(named), None), "rare": rare}
 
     def _check_size(self, job: Job) -> None:
         width = sum(block.width for block in self.blocks)
@@ -174,7 +176,7 @@ class ModelMatrix:
         return [(self.blocks[owner], 1 + np.flatnonzero(owners == owner)) for owner in np.unique(owners)]
 
     @property
-    def labels(self) -> list[dict[str, str | None]]:
+    def labels(self) -> list[dict[str, Any]]:
         """The keys of each column of `x`."""
         blocks = ((self.blocks[self.owner[column]], self.levels[column]) for column in np.flatnonzero(self.kept))
         return [
@@ -211,6 +213,6 @@ def matrix_for(
     matrix: ModelMatrix = job.matrices[key]
     if declared and matrix.x.shape[1] == 1:
         raise NotFitted("no_predictors")
-    if needs_full_rank and matrix.x.shape[1] >= len(job.rows):
-        raise NotFitted("too_few_rows", rows=len(job.rows), columns=int(matrix.varies.sum()) + 1)
+    if needs_full_rank and matrix.x.shape[1] >= job.cases.number():
+        raise NotFitted("too_few_rows", rows=job.cases.number(), columns=int(matrix.varies.sum()) + 1)
     return matrix

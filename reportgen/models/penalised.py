@@ -16,10 +16,10 @@ from reportgen.core.findings import Evidence
 from reportgen.models import linear
 from reportgen.models.base import Fitted, Job
 from reportgen.models.matrix import matrix_for
-from reportgen.models.resampling import held_out_folds
 from reportgen.spec.fields import Section, as_spec_error
 from reportgen.stats import Bools, Floats
 from reportgen.stats.logistic import deviance, weighted_gram
+from reportgen.tables.models import Fit, Setting
 
 ALPHAS = {"ridge": 0.0, "lasso": 1.0, "elastic_net": 0.5}
 # The search stops once so many penalties in a row have done no better.
@@ -35,7 +35,7 @@ class MixedTuning(Tuning):
     alpha: float = Field(ALPHAS["elastic_net"], ge=0, le=1)
 
 
-def tuning_of(job: Job) -> Tuning:
+def configured(job: Job) -> Tuning:
     try:
         return (MixedTuning if job.model.kind == "elastic_net" else Tuning).model_validate(job.model.params)
     except ValidationError as error:
@@ -74,12 +74,12 @@ def _path(x: Floats, y: Bools, weights: Floats, penalties: Any, alpha: float, to
 
 
 def _cross_validate(x: Floats, job: Job, weights: Floats, penalties: Floats, alpha: float, rule: str) -> float:
-    y, folds = job.outcome, list(held_out_folds(job))
-    paths = [_path(x, y, weights * ~held, penalties, alpha, 1e-4) for held in folds]
+    y, folds = job.outcome, [fold.held_share for fold in job.folds()]
+    paths = [_path(x, y, weights * (1.0 - held), penalties, alpha, 1e-4) for held in folds]
     losses: list[list[float]] = []
     for betas in zip(*paths, strict=True):
         pairs = zip(betas, folds, strict=True)
-        losses.append([deviance((x @ b)[held], y[held], weights[held]) / weights[held].sum() for b, held in pairs])
+        losses.append([deviance(x @ b, y, weights * held) / (weights @ held) for b, held in pairs])
         means = np.mean(losses, axis=1)
         if len(losses) - np.argmin(means) > PATIENCE and means[-1] > means.min() * (1 + 1e-4):
             break
@@ -89,7 +89,7 @@ def _cross_validate(x: Floats, job: Job, weights: Floats, penalties: Floats, alp
 
 
 def fit_penalised(job: Job) -> Fitted:
-    matrix, tuning = matrix_for(job, needs_full_rank=False), tuning_of(job)
+    matrix, tuning = matrix_for(job, needs_full_rank=False), configured(job)
     alpha = getattr(tuning, "alpha", ALPHAS[job.model.kind])
     x, y, weights = matrix.x, job.outcome, job.row_weights * np.ones(len(job.rows))
     largest = np.abs((weights * (y - np.average(y, weights=weights))) @ x).max() / weights.sum()
@@ -99,13 +99,13 @@ def fit_penalised(job: Job) -> Fitted:
 
     def describe(evidence: Evidence) -> None:
         matrix.report_dropped(evidence)
-        linear.add_coefficients(evidence, matrix, beta, None)
+        linear.add_coefficients(evidence, job, matrix, beta, None)
         fitted = deviance(x @ beta, y, weights)
-        evidence.tables.add("fits", deviance=fitted, null_deviance=linear.null_deviance(job), penalty=penalty)
+        evidence.add(Fit(deviance=fitted, null_deviance=linear.null_deviance(job), penalty=penalty))
         settings = {"lambda": float(f"{penalty:.6g}"), "alpha": alpha} | (
             {} if tuning.penalty else {"rule": tuning.rule}
         )
         for name, value in settings.items():
-            evidence.tables.add("settings", name=name, value=str(value))
+            evidence.add(Setting(name=name, value=str(value)))
 
     return linear.linear_model(matrix, beta, describe)

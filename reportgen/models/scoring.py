@@ -1,128 +1,173 @@
 """Fit every declared model, and hand on its scores."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from reportgen.core.dataset import Dataset
+from reportgen.core.design import Design
 from reportgen.core.findings import Evidence
-from reportgen.core.scores import Sample, Scale, Scores
+from reportgen.core.resampling import resample
+from reportgen.core.scores import Refit, Scale, Scores
 from reportgen.models.base import Fitted, Job, NotFitted
-from reportgen.models.estimator import takes_gaps
-from reportgen.models.families import fit, out_of_fold
-from reportgen.models.learners import LEARNERS, configured
+from reportgen.models.families import family_of, fit, out_of_fold
+from reportgen.models.importance import add_importance
 from reportgen.models.matrix import matrix_for
-from reportgen.models.penalised import ALPHAS, tuning_of
-from reportgen.models.resampling import in_canonical_order, on_rows, stratified_resample
 from reportgen.spec.models import KINDS
 from reportgen.spec.schema import Spec
 from reportgen.stats import Floats
+from reportgen.stats.sample import Sample
 from reportgen.stats.tally import merge_rounding_noise
 from reportgen.support.progress import log
+from reportgen.tables.models import Model
 
 # Past this, the square of a score overflows.
 LARGEST_SCORE = 1e150
 
+Choose = Callable[[Sample, Scale], dict[str, float]]
+"""Each criterion's cutoff on a sample. A fold is asked at once, so that its fit and scores need not be kept."""
 
-def check_parameters(spec: Spec, dataset: Dataset) -> None:
-    """Refuse a wrong parameter before any model is fitted."""
+
+def load_families(spec: Spec, dataset: Dataset, design: Design) -> None:
+    """Import what the models need, and refuse a wrong parameter before any of them is fitted."""
     for name, model in spec.models.items():
-        if model.kind in LEARNERS:
-            configured(Job(name, spec, dataset, dataset.train))
-        elif model.kind in ALPHAS:
-            tuning_of(Job(name, spec, dataset, dataset.train))
+        if configured := getattr(family_of(model.kind)[0], "configured", None):
+            configured(Job.of(name, spec, dataset, design.fitting))
 
 
 def keeps_gaps(spec: Spec, dataset: Dataset, name: str) -> bool:
-    return not spec.models[name].is_trained_here and takes_gaps(Job(name, spec, dataset, dataset.train))
+    return bool(family_of("estimator")[0].takes_gaps(Job.of(name, spec, dataset, dataset.cases)))
 
 
-def probe_matrices(spec: Spec, dataset: Dataset, evidence: Evidence) -> None:
+def probe_matrices(spec: Spec, dataset: Dataset, design: Design, evidence: Evidence) -> None:
     """Find the formulas that cannot be built, without fitting anything."""
-    shared = Job("", spec, dataset, dataset.train)
-    for name in [name for name in dataset.terms if len(dataset.train) and spec.models[name].is_trained_here]:
+    shared = Job.of("", spec, dataset, design.fitting)
+    for name in [name for name in dataset.terms if len(design.fitting) and spec.models[name].is_trained_here]:
         try:
             matrix_for(replace(shared, name=name), needs_full_rank=False)
         except NotFitted as cause:
             cause.report(name, evidence)
 
 
-def _chosen_on(job: Job) -> str | None:
-    choice = job.spec.cutoffs.choose_on
-    if choice in (None, "validation") and "validation" in job.dataset.splits:
-        return "validation"
-    if not len(job.rows):
-        return None
-    by_folds = choice == "cross_validation" or (choice is None and KINDS[job.model.kind].memorises)
-    return "cross_validation" if by_folds and job.model.is_trained_here else "train"
+def _chosen_on(job: Job, design: Design) -> str | None:
+    wanted = job.spec.cutoffs.choose_on
+    by_folds = wanted == "cross_validation" or (wanted is None and KINDS[job.model.kind].memorises)
+    split = design.chooses_on(wanted)
+    return "cross_validation" if split == "train" and by_folds and job.model.is_trained_here else split
 
 
 def _draws_at_random(spec: Spec) -> bool:
     plain = all(m.kind in ("score", "logit", "lda", "qda", "gam") and not m.imbalance for m in spec.models.values())
-    return not plain or spec.cutoffs.refit or spec.cutoffs.choose_on == "cross_validation"
+    return not plain or spec.cutoffs.refit or spec.cutoffs.choose_on == "cross_validation" or bool(spec.split.bootstrap)
 
 
-def _refits(job: Job, chosen_on: str, resamples: int) -> Iterator[tuple[Sample, Sample | None]]:
+def _tidied(job: Job, scale: Scale, *parts: Floats) -> list[Floats]:
+    """Scores that differ only by rounding become one, across all the parts."""
+    scores = np.concatenate(parts)
+    if job.model.kind != "score" and not (np.abs(scores) < LARGEST_SCORE).all():
+        raise NotFitted("not_finite")
+    scores = merge_rounding_noise(scores) if scale is Scale.LOG_ODDS else scores
+    return np.split(scores, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
+
+
+def _refits(job: Job, design: Design, chosen_on: str, resamples: int) -> Iterator[Refit]:
     """A resample on which the model cannot be fitted is skipped."""
-    dataset, rng = job.dataset, np.random.default_rng(job.spec.seed)
-    original = in_canonical_order(dataset, dataset.splits["validation"]) if chosen_on == "validation" else job.rows
+    draw = partial(
+        resample, groups=job.dataset.groups, rng=np.random.default_rng(job.spec.seed), by_outcome=not design.resamples
+    )
+    original = job.in_order(design.splits["validation"].known) if chosen_on == "validation" else job.cases
     for _ in range(resamples):
-        again = on_rows(job, stratified_resample(dataset, job.rows, rng))
-        choosing = stratified_resample(dataset, original, rng) if chosen_on == "validation" else again.rows
+        again = job.on(draw(job.cases))
+        choosing = draw(original) if chosen_on == "validation" else again.cases
         try:
-            if chosen_on == "cross_validation":
-                # Out-of-fold scores belong to no single fit, so there is no original sample to hold them against.
-                yield Sample(out_of_fold(again), again.outcome), None
+            if chosen_on == "cross_validation" and not design.resamples:
+                yield Refit(out_of_fold(again), None)
             else:
-                scores = merge_rounding_noise(fit(again).score(np.concatenate([choosing, original])))
-                resampled, unchanged = np.split(scores, [len(choosing)])
-                yield Sample(resampled, dataset.outcome[choosing]), Sample(unchanged, dataset.outcome[original])
+                fitted = fit(again)
+                resampled, unchanged = _tidied(
+                    job, fitted.scale, fitted.score(choosing.rows), fitted.score(original.rows)
+                )
+                yield Refit(Sample(resampled, choosing), Sample(unchanged, original))
         except NotFitted:
             continue
 
 
-def _all_scores(job: Job, fitted: Fitted, by_folds: bool) -> tuple[Floats, Floats | None]:
-    rows = len(job.dataset.outcome)
-    scores = fitted.score(np.arange(rows))
-    if by_folds:
-        scores = np.concatenate([scores, out_of_fold(job)[np.argsort(job.rows)]])
-    if job.model.kind != "score" and not (np.abs(scores) < LARGEST_SCORE).all():
-        raise NotFitted("not_finite")
-    if fitted.scale is Scale.LOG_ODDS:
-        scores = merge_rounding_noise(scores)
-    return scores[:rows], scores[rows:] if by_folds else None
+def _cross_validate(
+    job: Job, design: Design, final: Floats, chosen_on: str | None, choose: Choose
+) -> tuple[Floats, list[dict[str, float]]]:
+    """The scores of the design's test split, and each fold's cutoffs."""
+    test = design.splits["test"]
+    assert test.fold is not None
+    scores, cutoffs = final[test.rows], []
+    try:
+        for number, fold in enumerate(design.folds):
+            fitted, held = fit(job.on(fitting := fold.fitting)), test.fold == number
+            own, scores[held] = _tidied(job, fitted.scale, fitted.score(fitting.rows), fitted.score(test.rows[held]))
+            cutoffs += [] if chosen_on == "cross_validation" else [choose(Sample(own, fitting), fitted.scale)]
+    except NotFitted as cause:
+        cause.facts["in_fold"] = True
+        raise
+    # Out-of-fold scores are at hand in the repeat's other folds, which spares a cross-validation inside each.
+    per_repeat = len(design.folds) // test.repeats
+    for number in range(len(cutoffs), len(design.folds)):
+        others = (test.fold // per_repeat == number // per_repeat) & (test.fold != number)
+        cutoffs.append(choose(Sample(scores[others], replace(test[others], repeats=1)), fitted.scale))
+    return scores, cutoffs
 
 
-def _score(job: Job, evidence: Evidence) -> Scores:
-    fitted, chosen_on, trained = fit(job), _chosen_on(job), job.model.is_trained_here
-    values, folded = _all_scores(job, fitted, by_folds=chosen_on == "cross_validation")
+def _describe(job: Job, design: Design, fitted: Fitted, chosen_on: str | None, evidence: Evidence) -> None:
     fitted.describe(evidence)
-    evidence.tables.add(
-        "models",
-        kind=job.model.kind,
-        fitted=trained,
-        scale=fitted.scale.value,
-        probability=fitted.scale.is_probability,
-        parameters=fitted.parameters,
-        terms=fitted.terms,
-        chosen_on=chosen_on,
+    if fitted.score_shuffled:
+        held_out = [name for name, cases in design.splits.items() if cases.rarer and cases.fold is None]
+        for split in held_out[-1:]:
+            add_importance(evidence, job, split, design.splits[split].known, fitted.terms, fitted.score_shuffled)
+    evidence.add(
+        Model(
+            kind=job.model.kind,
+            fitted=job.model.is_trained_here,
+            scale=fitted.scale.value,
+            probability=fitted.scale.is_probability,
+            parameters=fitted.parameters,
+            terms=fitted.terms,
+            chosen_on=chosen_on,
+        )
     )
-    refits = partial(_refits, job, chosen_on) if job.spec.cutoffs.refit and trained and chosen_on else None
-    return Scores(values, fitted.scale, trained, chosen_on, folded, refits)
 
 
-def score_models(spec: Spec, dataset: Dataset, evidence: Evidence) -> dict[str, Scores]:
-    rows = in_canonical_order(dataset, dataset.train) if _draws_at_random(spec) else dataset.train
-    shared, scores = Job("", spec, dataset, rows), {}
+def _score(job: Job, design: Design, choose: Choose, evidence: Evidence) -> Scores:
+    trained, chosen_on = job.model.is_trained_here, _chosen_on(job, design)
+    if design.resamples and trained and KINDS[job.model.kind].memorises:
+        raise NotFitted("memorises")
+    fitted = fit(job)
+    folded = out_of_fold(job) if chosen_on == "cross_validation" else None
+    values, *rest = _tidied(
+        job, fitted.scale, fitted.score(job.dataset.cases.rows), *([folded.scores] if folded else [])
+    )
+    samples = {name: Sample(values[cases.rows], cases) for name, cases in design.splits.items()}
+    fold_cutoffs: list[dict[str, float]] = []
+    if design.folds:
+        scores, fold_cutoffs = _cross_validate(job, design, values, chosen_on, choose)
+        samples["test"] = Sample(scores, design.splits["test"])
+    choosing = Sample(rest[0], folded.cases) if folded else samples[chosen_on].known if chosen_on else None
+    _describe(job, design, fitted, chosen_on, evidence)
+    refitted = chosen_on and (design.resamples or (job.spec.cutoffs.refit and trained))
+    refits = partial(_refits, job, design, chosen_on) if chosen_on and refitted else None
+    return Scores(samples, fitted.scale, trained, chosen_on, choosing, fold_cutoffs, refits)
+
+
+def score_models(spec: Spec, dataset: Dataset, design: Design, choose: Choose, evidence: Evidence) -> dict[str, Scores]:
+    shared, scores = Job.of("", spec, dataset, design.fitting), {}
+    if _draws_at_random(spec):
+        shared = replace(shared, cases=shared.in_order(shared.cases))
     for name, model in spec.models.items():
         log.info("%s %s", "Fitting" if model.is_trained_here else "Scoring with", name)
         own = Evidence()
         try:
             # What overflows is caught by its result.
             with np.errstate(all="ignore"):
-                scores[name] = _score(replace(shared, name=name), own)
+                scores[name] = _score(replace(shared, name=name), design, choose, own)
             evidence.absorb(own, model=name)
         except NotFitted as cause:
             cause.report(name, evidence)

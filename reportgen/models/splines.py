@@ -1,43 +1,23 @@
 """Thin-plate regression splines of one variable (Wood 2003), as mgcv's s() builds them."""
 
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
-from scipy.linalg import eigh, null_space
 
 from reportgen.stats import Floats
 
 MAX_KNOTS = 2_000
 
 
-def _sample_as_r(population: int, size: int) -> list[int]:
-    """The draws of R's set.seed(1); sample(population, size), counted from 0."""
-    state = list(accumulate(range(675), lambda seed, _: (69069 * seed + 1) % 2**32, initial=1))[52:]
-    twister = np.random.MT19937()
-    twister.state = {"bit_generator": "MT19937", "state": {"key": np.array(state, dtype=np.uint32), "pos": 624}}
-    moved: dict[int, int] = {}
-    drawn = []
-    for left in range(population, population - size, -1):
-        bits, pick = (left - 1).bit_length(), left
-        while pick >= left:
-            pick = 0
-            for _ in range(bits // 16 + 1):
-                pick = pick << 16 | twister.random_raw() >> 16
-            pick %= 1 << bits
-        drawn.append(moved.get(pick, pick))
-        moved[pick] = moved.get(left - 1, left - 1)
-    return drawn
-
-
 def _knots(x: Floats) -> Floats:
-    """Every distinct value or, past the limit, the very subset that mgcv draws."""
+    """Every distinct value or, past the limit, so many of them, evenly spaced in their order."""
     knots = np.unique(x)
-    return knots if len(knots) <= MAX_KNOTS else knots[sorted(_sample_as_r(len(knots), MAX_KNOTS))]
+    return knots if len(knots) <= MAX_KNOTS else knots[np.linspace(0, len(knots) - 1, MAX_KNOTS).round().astype(int)]
 
 
 def _leading_eigenvectors(matrix: Floats, rank: int) -> Floats:
+    from scipy.linalg import eigh
     from scipy.sparse.linalg import eigsh
 
     if len(matrix) > 10 * rank:
@@ -58,10 +38,11 @@ class Spline:
     """The wiggliness of each column; the columns are chosen so that the penalty is diagonal."""
 
     @classmethod
-    def fit(cls, x: Floats, rank: int) -> Self:
+    def fit(cls, x: Floats, rank: int, weights: Any) -> Self:
         from scipy.interpolate import CubicSpline
+        from scipy.linalg import eigh, null_space
 
-        centre, width = float(x.mean()), float(np.ptp(x))
+        centre, width = float(np.average(x, weights=weights)), float(np.ptp(x))
         knots = (_knots(x) - centre) / width
         energy = np.abs(knots[:, None] - knots)
         energy *= energy * energy / 12
@@ -72,7 +53,7 @@ class Spline:
         apart = np.diff(knots, prepend=-np.inf) > 1e-9
         curves = CubicSpline(knots[apart], (energy @ wiggly @ rotation)[apart], bc_type="natural")
         uncentred = cls(centre, width, curves, np.zeros(rank - 1), np.append(penalty, 0))
-        return cls(centre, width, curves, uncentred.basis(x).mean(axis=0), uncentred.penalty)
+        return cls(centre, width, curves, np.average(uncentred.basis(x), 0, weights), uncentred.penalty)
 
     def basis(self, x: Floats) -> Floats:
         scaled, ends = (x - self.centre) / self.width, self.curves.x[[0, -1]]

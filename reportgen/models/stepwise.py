@@ -13,10 +13,12 @@ from scipy.special import entr, expit
 
 from reportgen.core.findings import Evidence
 from reportgen.models.base import Job, NotFitted
+from reportgen.models.linear import design_effect
 from reportgen.models.matrix import ModelMatrix
 from reportgen.spec.terms import Term
 from reportgen.stats import Floats, Ints
 from reportgen.stats.logistic import LogisticFit, fit_logistic, invert, weighted_gram
+from reportgen.tables.models import Step
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,12 @@ class _Move:
 
 class _Search:
     def __init__(self, matrix: ModelMatrix, job: Job) -> None:
-        self.x, self.y, self.weights = matrix.x, job.outcome, job.row_weights
+        self.x, self.y = matrix.x, job.outcome
+        effect = design_effect(job, self.x, lambda: fit_logistic(self.x, self.y, weights=job.row_weights))
+        self.weights = job.row_weights / effect
         self.spans = matrix.spans
         self.factors = [set(block.term) for block, _ in self.spans]
-        self.price = 2 if job.model.stepwise == "aic" else math.log(len(self.y))
+        self.price = 2 if job.model.stepwise == "aic" else math.log(job.cases.number() / effect)
 
     def columns(self, terms: set[int]) -> Ints:
         return np.concatenate([[0], *(self.spans[term][1] for term in sorted(terms))]).astype(int)
@@ -96,9 +100,17 @@ def select_terms(matrix: ModelMatrix, job: Job, evidence: Evidence) -> list[Term
     terms = set(range(len(search.spans)))
     fit, action, name = search.fit(search.columns(terms)), "start", None
     while True:
-        step = len(evidence.tables["steps"])
-        row = {"deviance": fit.deviance, "parameters": len(fit.beta), "criterion": search.criterion(fit)}
-        evidence.tables.add("steps", step=step, action=action, variable=name, **row)
+        step, criterion = len(evidence.tables[Step.TABLE]), search.criterion(fit)
+        evidence.add(
+            Step(
+                step=step,
+                action=action,
+                variable=name,
+                deviance=fit.deviance,
+                parameters=len(fit.beta),
+                criterion=criterion,
+            )
+        )
         best, moved = fit, None
         for move in search.moves(terms, fit):
             if move.floor > search.criterion(best) + 1e-4:

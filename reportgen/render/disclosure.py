@@ -2,18 +2,20 @@
 
 import re
 
-from reportgen.core.result import TABLES, Result, Row, Tables
+from reportgen.core.result import Result
 from reportgen.spec.cutting import without_key
+from reportgen.tables import TABLES, Tables
+from reportgen.tables.review import Change
 
 MAIL_LEFT_OUT = "# The mail settings are left out."
 _MAIL_KEY = re.compile(r"\s*email\s*(?:[.=]|$)")
 _IDENTIFIES_RUN = ("title", "created", "spec_sha256", "versions")
 
 
-def _without_mail_changes(changes: list[Row]) -> list[Row]:
+def _without_mail_changes(changes: list[Change]) -> list[Change]:
     """One row still says that they changed."""
     kept = [row for row in changes if not (row["topic"] == "spec" and _MAIL_KEY.match(row["name"]))]
-    changed = {"topic": "spec", "name": "email", "model": None, "before": None, "after": None}
+    changed = Change(topic="spec", name="email", before=None, after=None)
     return kept + [changed] * (kept != changes)
 
 
@@ -44,7 +46,7 @@ def attachments(result: Result, pages: str) -> dict[str, bytes]:
         changes = [row for row in result.tables["changes"] if row["topic"] != "spec"]
         results = Result(result.verdict, result.run | {"style": {}}, Tables(result.tables, changes=changes))
         return {"spec.yaml": result.run["spec_text"].encode(), "results.json": results.to_json()}
-    figures = Tables({name: result.tables[name] for name, table in TABLES.items() if table.figures})
+    figures = Tables({name: result.tables[name] for name, table in TABLES.items() if table.marked("figure")})
     return {
         "results.json": Result(result.verdict, {key: result.run[key] for key in _IDENTIFIES_RUN}, figures).to_json()
     }

@@ -11,12 +11,24 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from reportgen.core.result import Result, Row
-from reportgen.render import commentary
+from reportgen.core.result import Result
+from reportgen.errors import InputError, suggest
 from reportgen.render.environment import environment_for, template_faults
 from reportgen.render.escaping import Dialect
+from reportgen.render.facts import FACTS
+from reportgen.render.facts.calibration import grade_inversions
+from reportgen.render.facts.cutoffs import costlier_error, ladder, trade_off, useful_thresholds
+from reportgen.render.facts.discrimination import standing
+from reportgen.render.facts.models import coefficients_of, lda_with_same_means
+from reportgen.render.facts.report import Report
+from reportgen.render.facts.summary import finding_groups
 from reportgen.render.framework import cross_reference
+from reportgen.render.wording import words_of
 from reportgen.support.resources import template_data
+from reportgen.tables.data import Split
+
+Section = dict[str, Any]
+"""Its name and its Markdown text. A page adds its HTML and headings."""
 
 
 class Panel(NamedTuple):
@@ -67,68 +79,79 @@ class Composer:
     def __init__(self, result: Result, dialect: Dialect, draft: Draft) -> None:
         self.result, self.overrides = result, result.templates
         self.environment = environment_for(dialect, self.overrides)
-        tables, run, numbers = result.tables, result.run, Counter[str]()
-        advice, split = tables["recommendation"][0], run["headline_split"]
-        prevalence = run["spec"]["cutoffs"]["prevalence"]
+        self.report, numbers = Report(result), Counter[str]()
+        tables, run, report = result.tables, result.run, self.report
 
         def number(kind: str) -> int:
             numbers[kind] += 1
             return numbers[kind]
 
-        def metric(model: str, name: str, on: str = split) -> Row:
-            found = tables.one("metrics", model=model, split=on, metric=name)
-            return found or dict.fromkeys(("value", "lower", "upper", "p_value"))
-
         self.context: dict[str, Any] = {
             "run": run,
             "spec": run["spec"],
+            "design": run["design"],
+            "policy": result.policy,
             "verdict": result.verdict,
-            "words": template_data("words.toml", self.overrides),
+            "words": words_of(result),
             "theme": theme_of(result),
             "rows": tables.where,
             "row": tables.one,
-            "metric": metric,
-            "event": f"{run['target']} = {run['positive']}",
-            "split": split,
-            "size": tables.one("splits", split=split),
-            "splits": [row["split"] for row in tables["splits"]],
-            "models": tables["models"],
-            "advice": advice,
-            "focus": tables.one("models", model=advice["model"]),
-            "comparison": commentary.comparison(tables, split),
-            "trade_off": partial(commentary.trade_off, tables, prevalence, split=split),
-            "ladder": partial(commentary.ladder, tables, prevalence),
-            "leading": partial(commentary.leading, tables, split),
-            "coefficients_of": partial(commentary.coefficients_of, tables),
-            "means_twin": partial(commentary.means_twin, tables),
-            "useful_thresholds": partial(commentary.useful_thresholds, tables, split),
-            "grade_inversions": commentary.grade_inversions,
-            "findings": commentary.finding_groups(tables),
+            "metric": report.metric,
+            "corrected": report.corrected,
+            "event": run["event"],
+            "split": report.split,
+            "size": report.size,
+            "splits": [size.split for size in tables.where(Split)],
+            "models": report.models,
+            "advice": report.advice,
+            "focus": report.focus,
+            "leading": report.leading,
+            "comparison": standing(report),
+            "trade_off": partial(trade_off, report),
+            "ladder": partial(ladder, report),
+            "costlier_error": costlier_error,
+            "coefficients_of": partial(coefficients_of, report),
+            "means_twin": partial(lda_with_same_means, report),
+            "useful_thresholds": partial(useful_thresholds, report),
+            "grade_inversions": grade_inversions,
+            "findings": finding_groups(report),
             "sections": run["spec"]["report"]["sections"],
             "panel": draft.panel,
             "joined": draft.joined,
             "number": number,
         }
         with template_faults(self.overrides):
-            for name in (*["html"] * (dialect == "mail"), dialect, "phrases", "tables"):
-                module = self.environment.get_template(f"macros/{name}.j2").make_module(self.context)
-                self.context |= {key: macro for key, macro in vars(module).items() if not key.startswith("_")}
+            for kind in (*["html"] * (dialect == "mail"), dialect, "phrases", "tables"):
+                # A macro that the user's copy of a file lacks comes from the packaged one.
+                name = f"macros/{kind}.j2"
+                for source in (*[f"packaged/{name}"] * (name in self.overrides), name):
+                    module = self.environment.get_template(source).make_module(self.context)
+                    self.context |= {key: macro for key, macro in vars(module).items() if not key.startswith("_")}
 
     def render(self, template: str, **extra: Any) -> str:
         with template_faults(self.overrides):
             return self.environment.get_template(template).render(self.context | extra)
 
-    def sections(self, names: Sequence[str]) -> list[Row]:
+    def sections(self, names: Sequence[str]) -> list[Section]:
         """A section with nothing to say is left out."""
-        found: list[Row] = []
+        found: list[Section] = []
         for name in names:
             shown = [section["name"] for section in found] + list(names[names.index(name) :])
             extra = {"framework": cross_reference(self.result, shown)} if name == "framework" else {}
-            body = self.render(f"sections/{name}.md.j2", **extra)
+            facts = FACTS[name](self.report) if name in FACTS else None
+            body = self.render(f"sections/{name}.md.j2", facts=facts, **extra)
             if body.strip() or name in self.result.run["spec"]["document"]["text"]:
                 text = self.render("section.md.j2", name=name, body=Markup(body))
                 found.append({"name": name, "text": Markup(re.sub(r"\n(?:[ \t]*\n)+", "\n\n", text).strip())})
+        _refuse_dead_references("".join(section["text"] for section in found))
         return found
+
+
+def _refuse_dead_references(text: str) -> None:
+    labelled = re.findall(r'(?:id="|\{#)((?:tbl|fig|sec)-[\w-]+)', text)
+    for wanted in re.findall(r'(?:<a class="ref" href="#|(?<!\\)\[@)([^"\]]+)', text):
+        if wanted not in labelled:
+            raise InputError(f"A template refers to '{wanted}', which this report lacks. {suggest(wanted, labelled)}")
 
 
 def with_images(html: str, sources: Sequence[str]) -> str:

@@ -21,6 +21,7 @@ from reportgen.support.resources import packaged_templates
 @lru_cache(maxsize=8)
 def _environment(dialect: Dialect, overrides: tuple[tuple[str, str], ...]) -> ImmutableSandboxedEnvironment:
     escape, sources = ESCAPES[dialect], {**packaged_templates(), **dict(overrides)}
+    sources |= {f"packaged/{name}": text for name, text in packaged_templates().items()}
 
     def finalize(value: Any) -> Markup:
         return value if isinstance(value, Markup) else Markup(escape("" if value is None else str(value)))
@@ -28,7 +29,7 @@ def _environment(dialect: Dialect, overrides: tuple[tuple[str, str], ...]) -> Im
     environment = ImmutableSandboxedEnvironment(
         loader=FunctionLoader(lambda name: (sources[name], name, None) if name in sources else None),
         undefined=StrictUndefined,
-        autoescape=True,
+        autoescape=dialect != "plain",
         finalize=finalize,
         auto_reload=False,
         optimized=False,
@@ -57,7 +58,7 @@ def template_faults(overrides: Mapping[str, str]) -> Iterator[None]:
         yield
     except TemplateSyntaxError as error:
         raise InputError(f"Template {error.name}, line {error.lineno}: {error.message}") from None
-    except (TemplateError, TypeError, ValueError, KeyError, ArithmeticError) as error:
+    except (TemplateError, TypeError, ValueError, LookupError, ArithmeticError) as error:
         if not overrides:
             raise
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith(".j2")]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Literal
 
-Dialect = Literal["html", "mail", "quarto", "text"]
+Dialect = Literal["html", "mail", "quarto", "text", "plain"]
 
 _FIGURE = re.compile(r"[\d−–][\d.,%−– e]*(?<!\.)")
 # Signs that mean something in Markdown or HTML. A full stop or a hyphen between two letters means nothing.
@@ -40,4 +40,5 @@ ESCAPES: dict[Dialect, Callable[[str], str]] = {
     "mail": for_html,
     "quarto": for_quarto,
     "text": for_text,
+    "plain": str,
 }

@@ -1,8 +1,9 @@
 """Hold a framework's topics against what this report holds."""
 
 from collections.abc import Collection
+from typing import Any
 
-from reportgen.core.result import Result, Row
+from reportgen.core.result import Result
 from reportgen.support.resources import template_data
 
 
@@ -16,7 +17,7 @@ def _is_computed(result: Result, evidence: str) -> bool:
     return any(not column or row.get(column) is not None for row in rows)
 
 
-def cross_reference(result: Result, sections: Collection[str]) -> Row | None:
+def cross_reference(result: Result, sections: Collection[str]) -> dict[str, Any] | None:
     """Evidence counts only where its section is in this report."""
     document = result.run["spec"]["document"]
     if not document["framework"]:

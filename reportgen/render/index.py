@@ -1,11 +1,11 @@
 """A page that lists runs: the history of one spec, or the outcome of a batch."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
-from reportgen.core.result import Row
 from reportgen.render.environment import environment_for
 from reportgen.support.resources import template_data
 
@@ -18,14 +18,14 @@ def _link(folder: Path | None, page_folder: Path) -> str | None:
     return quote(Path(os.path.relpath(target.resolve(), page_folder.resolve())).as_posix()) if target else None
 
 
-def index_page(kind: str, rows: Sequence[Row], page_folder: Path) -> bytes:
+def index_page(kind: str, rows: Sequence[Mapping[str, Any]], page_folder: Path) -> bytes:
     """Each row has `folder`, and a run's headline figures or an `error`."""
     return (
         environment_for("html", {})
         .get_template("index.html.j2")
         .render(
             kind=kind,
-            runs=[row | {"link": _link(row["folder"], page_folder)} for row in rows],
+            runs=[{**row, "link": _link(row["folder"], page_folder)} for row in rows],
             words=template_data("words.toml", {}),
             theme=template_data("theme.toml", {}),
         )

@@ -13,6 +13,7 @@ from reportgen.render.document import Composer, Draft, embedded, with_images
 from reportgen.render.environment import environment_for, template_faults
 from reportgen.render.logo import in_rgb
 from reportgen.render.plan import Plan
+from reportgen.render.wording import word_findings
 from reportgen.support.resources import packaged_templates
 from reportgen.support.threads import ONE_AT_A_TIME
 
@@ -85,6 +86,7 @@ def make_documents(results: bytes, plan: Plan, overrides: Mapping[str, str]) -> 
     result, draft = without_mail_settings(Result.from_json(results)), Draft()
     style = result.run["style"]
     style["templates"] = overrides
+    word_findings(result)
     if "logo" in style:
         style["logo"] = in_rgb(style["logo"])
     page.compose_pages(result, draft, [*plan.pages, *["summary"] * ("pdf" in plan.pages)])
@@ -103,6 +105,7 @@ def mail_summary(result: Result) -> Summary:
     from reportgen.render.mail_page import for_mail_programs
 
     result, draft = without_mail_settings(result), Draft()
+    word_findings(result)
     html = page.compose_mail(result, draft)
     images = {f"figure{at}@reportgen": png for at, png in enumerate(figures.draw(result, draft.panels, "png"))}
     composer = Composer(result, "text", draft)

@@ -9,8 +9,9 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from reportgen.core.result import Result, Row
-from reportgen.render.document import Composer, Draft
+from reportgen.core.result import Result
+from reportgen.render.document import Composer, Draft, Section
+from reportgen.render.wording import words_of
 
 LONG_WORD = 20
 _CELL = re.compile(r'<(t[dh])(?: style="text-align:(\w+)")?>(.*?)</\1>')
@@ -31,12 +32,12 @@ def _cell(found: re.Match[str]) -> str:
     return f"<{tag}{attribute}>{content}</{tag}>"
 
 
-def _as_html(sections: Sequence[Row], numbered: bool) -> list[Row]:
+def _as_html(sections: Sequence[Section], numbered: bool) -> list[Section]:
     """Each section gains `html`, and `headings` for the contents."""
     for chapter, section in enumerate(sections, 1):
-        headings: list[Row] = []
+        headings: list[dict[str, Any]] = []
 
-        def heading(found: re.Match[str], chapter: int = chapter, headings: list[Row] = headings) -> str:
+        def heading(found: re.Match[str], chapter: int = chapter, headings: list[dict[str, Any]] = headings) -> str:
             level, number = int(found[1]), f"{chapter}.{len(headings)}" if headings else str(chapter)
             headings.append({"number": number, "title": Markup(found[2]), "id": f"section-{number}"})
             mark = f'<span class="mark">{number}</span> ' * numbered
@@ -51,17 +52,19 @@ def _as_html(sections: Sequence[Row], numbered: bool) -> list[Row]:
     return list(sections)
 
 
-def explorer_data(result: Result) -> dict[str, Any]:
+def explorer_data(result: Result) -> dict[str, Any] | None:
     """Counts at each stop, and nothing about single rows."""
     tables, models = result.tables, []
+    if not tables["cutoff_curves"]:
+        return None
     for model in tables["models"]:
         name, splits = model["model"], {}
-        for size in tables["splits"]:
+        for size in [size for size in tables["splits"] if size.n]:
             stops, curve = (tables.where(t, model=name, split=size["split"]) for t in ("cutoff_curves", "roc"))
             splits[size["split"]] = {
                 "counts": [[stop["tp"], stop["fp"]] for stop in stops],
                 "curve": [[point["tp"], point["fp"]] for point in curve],
-                "totals": [size["events"], size["n"] - size["events"]],
+                "totals": [size.weighted_events, size.weighted_n - size.weighted_events],
             }
         chosen: dict[tuple[str, bool], list[str]] = {}
         for cutoff in tables.where("cutoffs", model=name):
@@ -70,7 +73,10 @@ def explorer_data(result: Result) -> dict[str, Any]:
         labelled = [[*key, chosen.get(key, [])] for key in keys]
         models.append({"name": name, "lower": model["scale"] == "negated_points", "stops": labelled, "splits": splits})
     advice = tables["recommendation"][0]
-    return {"models": models, "start": {key: advice[key] for key in ("model", "criterion", "split")}}
+    start = {key: advice[key] for key in ("model", "criterion", "split")}
+    return (
+        {"models": models, "start": start, "splits": words_of(result)["split_label"]} if models[0]["splits"] else None
+    )
 
 
 def compose_pages(result: Result, draft: Draft, pages: Sequence[str]) -> None:

@@ -61,9 +61,9 @@ class Renderer:
         if self._warming and self._warming.done():
             self._warming.result()
 
-    def files(self, result: Result, saved_json: bytes | None = None) -> dict[str, bytes]:
+    def files(self, result: Result) -> dict[str, bytes]:
         try:
-            return self._files(result, saved_json or result.to_json())
+            return self._files(result, result.to_json())
         except (KeyboardInterrupt, SystemExit):
             # The caller may live on, and its next run must not queue behind this one.
             if self.with_helper and _helper:

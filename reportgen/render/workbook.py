@@ -2,16 +2,17 @@
 
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import zip_longest
 from typing import Any
 
 import xlsxwriter
 
-from reportgen.core.result import TABLES, Result, Row
+from reportgen.core.result import Result
 from reportgen.render.disclosure import without_mail_settings
 from reportgen.render.document import theme_of
+from reportgen.tables import TABLES
 
 MAX_SHEET_ROWS = 1_048_575
 # Excel counts in UTF-16, where a character may take two units.
@@ -34,14 +35,14 @@ def _pieces(cell: Any) -> list[Any]:
     return [cell[start : start + step] for start in range(0, len(cell), step)]
 
 
-def _columns(rows: list[Row]) -> Iterator[tuple[str, Sequence[Any]]]:
+def _columns(rows: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, Sequence[Any]]]:
     """Text that is too long for a cell goes on in further columns."""
     for title in dict.fromkeys(title for row in rows for title in row):
         for part, cells in enumerate(zip_longest(*(_pieces(_as_cell(row.get(title))) for row in rows)), 1):
             yield title if part == 1 else f"{title} (part {part})", cells
 
 
-def _add_sheet(book: Any, name: str, rows: list[Row], formats: dict[str, Any]) -> None:
+def _add_sheet(book: Any, name: str, rows: Sequence[Mapping[str, Any]], formats: dict[str, Any]) -> None:
     sheet, columns = book.add_worksheet(name), list(_columns(rows))
     heights = [1] * len(rows)
     for column, (title, cells) in enumerate(columns):

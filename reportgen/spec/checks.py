@@ -4,9 +4,10 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from reportgen.core.result import METRICS, TABLES
 from reportgen.errors import suggest
 from reportgen.spec.fields import Mistake, Section, Split, Text
+from reportgen.tables import TABLES
+from reportgen.tables.ranking import METRICS
 
 SELECTORS = ("model", "split", "criterion", "variable", "level", "grade", "against", "period")
 LIMITS = ("fail_below", "warn_below", "warn_above", "fail_above")
@@ -42,15 +43,23 @@ class CheckSpec(Section):
     def source(self) -> tuple[str, str]:
         """The table and the column that hold the figure."""
         columns = {"metrics": self.field or "value"} if self.metric in METRICS else {}
+        if self.table == "optimism":
+            columns = {"optimism": self.field or "corrected"}
         column = f"{self.metric}_{self.field}" if self.field else self.metric
-        columns |= {name: column for name, table in TABLES.items() if column in table.figures and name != "metrics"}
+        columns |= {
+            name: column for name, table in TABLES.items() if column in table.marked("figure") and name != "metrics"
+        }
         if self.metric == "cutoff" and self.field:
             columns["cutoffs"] = self.field
         for name, column in columns.items():
             table = TABLES[name]
-            if self.table in (None, name) and column in table.figures and self.selectors.keys() <= set(table.keys):
+            if (
+                self.table in (None, name)
+                and column in table.marked("figure")
+                and self.selectors.keys() <= set(table.KEYS)
+            ):
                 return name, column
-        figures = [*METRICS, *(figure for table in TABLES.values() for figure in table.figures)]
+        figures = [*METRICS, *(figure for table in TABLES.values() for figure in table.marked("figure"))]
         if self.metric not in figures:
             raise Mistake(f"'{self.metric}' is no figure in the results. {suggest(self.metric, figures)}", "metric")
         wanted = ", ".join(name for name in (*self.selectors, "table", "field") if getattr(self, name))

@@ -30,6 +30,10 @@ class CutoffRequest:
         return find_criterion(self.name or "")
 
     @property
+    def declares_costs(self) -> bool:
+        return self.name in ("MCT", "CB") and isinstance(self.written, dict) and len(self.written) > 1
+
+    @property
     def chooses(self) -> str | None:
         shown = {name: labels.of_number(value) for name, value in self.parameters}
         return self.criterion.chooses.format(**shown) if self.criterion else None

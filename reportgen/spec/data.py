@@ -35,12 +35,17 @@ class DataSpec(Section):
     test: Text | None = Field(None, description="The file of test rows.")
     query: Text | None = Field(None, description="SQL for every row, or for the test rows beside a train file.")
     url_env: Text | None = Field(None, description="The environment variable that holds the database URL.")
-    as_of: date | None = Field(None, description="Bound to :as_of in the query. Left out: today, in UTC.")
-    timeout: float = Field(1800, gt=0, description="The seconds that the query may take.")
-    target: Text = Field(description="The outcome column.")
-    positive: Text | Annotated[list[Text], Field(min_length=1)] = Field(
-        description="The outcome value that is the event, or a list of them."
+    as_of: date | None = Field(
+        None, description="Bound to :as_of in a query, and ends the outcome window. Left out: today, in UTC."
     )
+    timeout: float = Field(1800, gt=0, description="The seconds that the query may take.")
+    target: Text = Field("", description="The outcome column.")
+    positive: Text | list[Text] = Field([], description="The outcome value that is the event, or a list of them.")
+    events: Text | None = Field(None, description="In place of target: how many of the row's count are events.")
+    count: Text | None = Field(None, description="The column that says how many identical cases a row stands for.")
+    weight: Text | None = Field(None, description="The column of sampling weights.")
+    cluster: Text | None = Field(None, description="Rows that share this column's value are not independent.")
+    outcome_window: Text | None = Field(None, description="How long an outcome takes, such as 12 months.")
     negative: Texts = Field([], description="The other values, where the target has more than two.")
     indeterminate: Texts = Field([], description="Outcome values whose rows are left out, and counted.")
     exclude: Texts = Field([], description="Columns that are not predictors.")
@@ -74,6 +79,27 @@ class DataSpec(Section):
     @property
     def split_files(self) -> dict[str, str]:
         return {split: path for split in SPLITS if (path := getattr(self, split))}
+
+    @property
+    def window(self) -> tuple[int, str] | None:
+        """The outcome window, as a number of days, weeks, months or years."""
+        found = re.fullmatch(r"(?i)\s*([1-9]\d{0,3})\s*(day|week|month|year)s?\s*", self.outcome_window or "")
+        return (int(found[1]), f"{found[2].lower()}s") if found else None
+
+    @model_validator(mode="after")
+    def _names_the_outcome(self) -> Self:
+        if self.events:
+            for key in ("target", "positive", "negative", "indeterminate"):
+                if getattr(self, key):
+                    raise Mistake("events takes the place of this key. Give one or the other.", key)
+            if not self.count:
+                raise Mistake("events needs count, the column with all the cases of each row.", "events")
+        for key in () if self.events else ("target", "positive"):
+            if not getattr(self, key):
+                raise Mistake("this key is required.", key)
+        if self.outcome_window and not self.window:
+            raise Mistake(f"write it like 12 months or 90 days, not '{self.outcome_window}'.", "outcome_window")
+        return self
 
     @field_validator("separator")
     @classmethod
@@ -128,6 +154,9 @@ class SplitSpec(Section):
     date_column: Text | None = Field(None, alias="date", description="Split out of time, on this column.")
     validation_from: FirstDay | None = None
     test_from: FirstDay | None = None
+    cross_validation: int | None = Field(None, ge=2, le=100, description="The number of folds.")
+    repeats: int = Field(1, ge=1, le=100, description="How often the cross-validation is repeated.")
+    bootstrap: int | None = Field(None, ge=20, le=100_000, description="Resamples that correct a fit on all rows.")
     group: Text | None = Field(None, description="Rows that share this column's value stay on one side.")
 
     @classmethod
@@ -141,6 +170,12 @@ class SplitSpec(Section):
         return any(getattr(self, split) is not None for split in SPLITS)
 
     @property
+    def methods(self) -> list[object]:
+        """The ways to split that are declared."""
+        ways = (self.column, self.date_column, self.declares_fractions, self.cross_validation, self.bootstrap)
+        return [way for way in ways if way]
+
+    @property
     def fractions(self) -> tuple[float, float, float]:
         if not self.declares_fractions:
             return 0.6, 0.2, 0.2
@@ -151,8 +186,10 @@ class SplitSpec(Section):
 
     @model_validator(mode="after")
     def _one_method(self) -> Self:
-        if sum(map(bool, (self.column, self.declares_fractions, self.date_column))) > 1:
-            raise Mistake("split in one way: by column, by date, or by fractions.")
+        if len(self.methods) > 1:
+            raise Mistake("split in one way: by column, by date, by fractions, by cross_validation or by bootstrap.")
+        if "repeats" in self.model_fields_set and not self.cross_validation:
+            raise Mistake("repeats needs cross_validation, the number of folds.", "repeats")
         if bool(self.date_column) != bool(self.test_from or self.validation_from):
             raise Mistake("a split by date needs the column under date, and test_from or validation_from.")
         if self.validation_from and self.test_from and self.validation_from >= self.test_from:

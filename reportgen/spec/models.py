@@ -94,6 +94,11 @@ class ModelSpec(Section):
         return self.kind != "score" and not is_fitted(self.estimator)
 
     @property
+    def needs_single_cases(self) -> bool:
+        """Whether a row that stands for several cases has to be written out."""
+        return self.is_trained_here and (KINDS[self.kind].memorises or self.imbalance in ("undersample", "oversample"))
+
+    @property
     def gives_probability(self) -> bool:
         return self.kind != "score" or self.probability
 

@@ -53,18 +53,34 @@ class Spec(Section):
     def date_column(self) -> str | None:
         return self.split.date_column or self.data.date_column
 
+    @property
+    def cluster_column(self) -> str | None:
+        return self.data.cluster or self.split.group
+
+    @property
+    def fits_models(self) -> bool:
+        return any(model.is_trained_here for model in self.models.values())
+
+    @property
+    def chooses_cutoffs(self) -> bool:
+        return any(request.fixed is None for request in self.cutoffs.requests(probability=False))
+
     def members(self, stack: str) -> list[str]:
         return self.models[stack].of or [name for name, model in self.models.items() if model.kind != "stack"]
 
     @model_validator(mode="after")
     def _split_suits_data(self) -> Self:
         split = self.split
-        if self.data.split_files and (split.column or split.date_column or split.declares_fractions):
+        if self.data.split_files and split.methods:
             raise Mistake("the files under data already are the splits: leave split out.", "split")
         if split.date_column and labels.key(split.date_column) != labels.key(
             self.data.date_column or split.date_column
         ):
             raise Mistake("split.date and data.date must name the same column.", "split", "date")
+        if self.data.outcome_window and not self.date_column:
+            raise Mistake("an outcome window needs a date column: name it under data.date.", "data", "outcome_window")
+        if (split.cross_validation or split.bootstrap) and self.cutoffs.choose_on == "validation":
+            raise Mistake("this split has no validation rows.", "cutoffs", "choose_on")
         if self.stability.period and not self.date_column:
             raise Mistake("periods need a date column: name it under data.date.", "stability", "period")
         return self
@@ -75,9 +91,13 @@ class Spec(Section):
             if labels.find(name, self.models) != name or not 0 < len(name.strip()) <= 60:
                 raise Mistake("each model needs a name of its own, of at most 60 characters.", "models", name)
             response = model.parsed.response
-            if response and labels.key(response) != labels.key(self.data.target):
+            if response and labels.key(response) != labels.key(self.data.target or self.data.events or ""):
                 message = f"the formula explains '{response}', but the target is '{self.data.target}'."
                 raise Mistake(message, "models", name, "formula")
+            if self.data.weight and model.imbalance in ("undersample", "oversample"):
+                raise Mistake(
+                    "weighted rows cannot be balanced by sampling. Write weights.", "models", name, "imbalance"
+                )
             if model.kind == "stack":
                 others = [other for other, spec in self.models.items() if spec.kind != "stack"]
                 for member in set(model.of) - set(others):

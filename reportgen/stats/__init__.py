@@ -11,6 +11,7 @@ Bools = NDArray[np.bool_]
 
 Z95 = 1.959963984540054
 ALPHA = 0.05
+"""What an interval leaves out. The level of the tests behind findings is in `Policy`."""
 
 
 def ratio(top: Any, bottom: Any) -> Any:

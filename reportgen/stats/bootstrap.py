@@ -14,6 +14,8 @@ from reportgen.stats.selection import Chooser, beats, keys, leaders, values_at
 from reportgen.stats.tally import Tally
 
 RESAMPLES_AT_ONCE = 250
+# With more cases than this to a score, it is quicker to draw counts than cases.
+HEAVY_TIES = 20
 
 
 class Draws(NamedTuple):
@@ -28,11 +30,12 @@ class Draws(NamedTuple):
         return np.quantile(self.cutoff, [0.025, 0.975], method="inverted_cdf")
 
 
-def _draws(original: Tally | None, cutoff: Floats, tp: Ints, fp: Ints) -> Draws:
+def draws_of(original: Tally | None, cutoff: Floats, caught: Floats, false: Floats) -> Draws:
+    """From the shares of events and of non-events that each resample's cutoff calls positive in it."""
     if original is None:
         return Draws(cutoff, cutoff * np.nan, cutoff * np.nan)
     original_tp, original_fp = original.called_positive(cutoff)
-    return Draws(cutoff, (tp - original_tp) / original.positives, (original_fp - fp) / original.negatives)
+    return Draws(cutoff, caught - original_tp / original.positives, original_fp / original.negatives - false)
 
 
 def join(parts: Iterable[Draws]) -> Draws:
@@ -41,15 +44,24 @@ def join(parts: Iterable[Draws]) -> Draws:
 
 def draw_once(chooser: Chooser, resample: Tally, original: Tally | None) -> Draws:
     cutoff = chooser.best(resample)[:1]
-    return _draws(original, cutoff, *resample.called_positive(cutoff))
+    tp, fp = resample.called_positive(cutoff)
+    return draws_of(original, cutoff, tp / resample.positives, fp / resample.negatives)
 
 
 def bootstrap(chooser: Chooser, tally: Tally, resamples: int, seed: int) -> Draws:
     rng = np.random.default_rng(seed)
+    if chooser.to_probability and tally.n > HEAVY_TIES * len(tally.values):
+        return join(draw_once(chooser, _resampled(tally, rng), tally) for _ in range(resamples))
     if chooser.to_probability:
         return _around_target(chooser, tally, resamples, rng)
     sizes = np.diff([*range(0, resamples, RESAMPLES_AT_ONCE), resamples])
     return join(_bisect(chooser, tally, int(size), rng) for size in sizes)
+
+
+def _resampled(tally: Tally, rng: np.random.Generator) -> Tally:
+    events, others = (rng.multinomial(rows.sum(), rows / rows.sum()) for rows in (tally.events, tally.others))
+    drawn = events + others > 0
+    return Tally(tally.values[drawn], events[drawn], others[drawn])
 
 
 def _around_target(chooser: Chooser, tally: Tally, resamples: int, rng: np.random.Generator) -> Draws:
@@ -74,9 +86,9 @@ def _around_target(chooser: Chooser, tally: Tally, resamples: int, rng: np.rando
         pair = np.array([at for at in (split - 1 - above, split + below) if 0 <= at < outside])
         ranking = values_at(chooser.rule, replace(totals, probability=probabilities[pair]))
         best = pair[leaders(ranking, np.zeros(len(pair), dtype=int), 1)[0]]
-        chosen.append((best, *map(np.count_nonzero, np.split(drawn <= best, [tally.positives]))))
+        chosen.append((best, *map(np.count_nonzero, np.split(drawn <= best, [int(tally.positives)]))))
     position, tp, fp = np.transpose(chosen)
-    return _draws(tally, tally.values[position], tp, fp)
+    return draws_of(tally, tally.values[position], tp / tally.positives, fp / tally.negatives)
 
 
 def _share_out(total: Ints, low: Ints, middle: Ints, high: Ints, drawn: Ints, rng: np.random.Generator) -> Ints:
@@ -107,7 +119,7 @@ def _bisect(chooser: Chooser, tally: Tally, resamples: int, rng: np.random.Gener
     # A point is a column of (position, tp, fp). A stretch runs from a point in `low` to one in `high`.
     owner = np.arange(resamples)
     low = np.zeros((3, resamples), dtype=np.int64)
-    high = low + np.array([[len(tally.values)], [tally.positives], [tally.negatives]])
+    high = low + np.array([[len(tally.values)], [tally.positives], [tally.negatives]], dtype=np.int64)
     best, best_keys = high.copy(), ranking(high)
     while len(owner):
         middle = low.copy()
@@ -126,4 +138,4 @@ def _bisect(chooser: Chooser, tally: Tally, resamples: int, rng: np.random.Gener
         still_open = np.flatnonzero(has_candidates & beats(ceilings(low, high), [key[owner] for key in best_keys]))
         low, high, owner = low.take(still_open, axis=1), high.take(still_open, axis=1), owner[still_open]
     position, tp, fp = best[:, best_keys[0] > -np.inf]
-    return _draws(tally, tally.values[position - 1], tp, fp)
+    return draws_of(tally, tally.values[position - 1], tp / tally.positives, fp / tally.negatives)

@@ -2,31 +2,40 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from functools import cache, cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, expit
 
 from reportgen.stats import Floats, Ints, ratio
-from reportgen.stats.intervals import Estimate, normal, two_sided, wald, wilson
+from reportgen.stats.intervals import Estimate, Share, normal, two_sided, wald, wilson
 from reportgen.stats.logistic import fit_logistic, invert
+from reportgen.stats.sample import Sample
 from reportgen.stats.tally import Tally
+from reportgen.stats.uncertainty import Error, Influence, chi_square_scale
 
 
 class Groups(NamedTuple):
-    n: Ints
-    events: Ints
+    n: Floats
+    events: Floats
     expected: Floats
 
 
 @dataclass(frozen=True)
 class Forecasts:
-    """A tally with the probability and the log-odds of each of its values."""
+    """Cases with an outcome, and the probability and the log-odds of each value of their tally."""
 
-    tally: Tally
+    sample: Sample
     probability: Floats
     log_odds: Floats
+
+    @property
+    def tally(self) -> Tally:
+        return self.sample.tally
+
+    def error(self, textbook: float, influence: Influence) -> Error:
+        return self.sample.cases.uncertainty.error(lambda: textbook, influence)
 
     @cached_property
     def finite(self) -> slice:
@@ -34,31 +43,55 @@ class Forecasts:
         return slice(int(np.sum(self.log_odds == np.inf)), int(np.sum(self.log_odds > -np.inf)))
 
     @property
-    def impossible_rows(self) -> int:
-        """Rows whose outcome was given a probability of exactly 0."""
-        return int(self.tally.others[: self.finite.start].sum() + self.tally.events[self.finite.stop :].sum())
+    def impossible_rows(self) -> float:
+        """Cases whose outcome was given a probability of exactly 0."""
+        tally = self.sample.unweighted_tally
+        return (tally.others[: self.finite.start].sum() + tally.events[self.finite.stop :].sum()).item()
 
     @cached_property
-    def deciles(self) -> Groups:
-        """From the lowest probabilities up. Edges are interpolated, and groups are closed on the right."""
-        tally, rising = self.tally, self.probability[::-1]
-        rows = tally.rows[::-1]
-        whole, tenths = np.divmod((tally.n - 1) * np.arange(1, 10), 10)
-        below, above = (np.searchsorted(np.cumsum(rows), np.minimum(rank, tally.n)) for rank in (whole + 1, whole + 2))
-        edges = rising[below] + tenths / 10 * (rising[above] - rising[below])
-        starts = np.unique(np.append(np.searchsorted(rising, edges[edges > rising[0]], side="right"), 0))
-        starts = starts[starts < len(rising)]
-        return Groups(*(np.add.reduceat(part, starts) for part in (rows, tally.events[::-1], rows * rising)))
+    def decile_of(self) -> Ints:
+        """The group of each value, from 0 for the lowest probabilities. Groups are closed on the right."""
+        tally, rising, tenths = self.tally, self.probability[::-1], np.arange(1, 10)
+        below = np.cumsum(tally.rows[::-1])
+        if self.sample.cases.are_independent and self.sample.cases.repeats == 1:
+            # R's default quantiles, which interpolate between single cases.
+            whole, part = np.divmod((tally.n - 1) * tenths, 10)
+            low, high = (rising[np.searchsorted(below, np.minimum(rank, tally.n))] for rank in (whole + 1, whole + 2))
+            edges = low + part / 10 * (high - low)
+        else:
+            edges = rising[np.searchsorted(below, tenths / 10 * tally.n * (1 - 1e-12))]
+        starts = np.unique(np.searchsorted(rising, edges[edges > rising[0]], side="right"))
+        return np.searchsorted(starts, np.arange(len(rising)), side="right")[::-1]
+
+    def by_decile(self, tally: Tally) -> Groups:
+        starts = np.flatnonzero(np.diff(self.decile_of[::-1], prepend=-1))
+        parts = (tally.rows, tally.events, tally.rows * self.probability)
+        return Groups(*(np.add.reduceat(part[::-1], starts) for part in parts))
+
+    def decile_rates(self) -> list[Share]:
+        cases, groups = self.sample.cases, self.by_decile(self.tally)
+        group_of_rows = cache(lambda: self.decile_of[self.sample.positions])
+
+        def rows(group: int) -> tuple[Any, Any]:
+            return cases.outcome & (members := group_of_rows() == group), members
+
+        return [
+            cases.uncertainty.share(events, n, partial(rows, at))
+            for at, (n, events, _) in enumerate(zip(*groups, strict=True))
+        ]
 
 
-def _mean_loss(tally: Tally, of_event: Floats, of_other: Floats, high: float) -> Estimate:
+def _mean_loss(forecasts: Forecasts, of_event: Floats, of_other: Floats, high: float) -> Estimate:
+    tally = forecasts.tally
     mean = float(tally.events @ of_event + tally.others @ of_other) / tally.n
     squares = float(tally.events @ (of_event - mean) ** 2 + tally.others @ (of_other - mean) ** 2)
-    return normal(mean, math.sqrt(ratio(squares, tally.n * (tally.n - 1))), 0, high)
+    textbook = math.sqrt(ratio(squares, tally.n * max(tally.n - 1, 0)))
+    error = forecasts.error(textbook, lambda: (forecasts.sample.by_row(of_event, of_other) - mean) / tally.n)
+    return normal(mean, *error, 0, high)
 
 
 def brier(forecasts: Forecasts) -> Estimate:
-    return _mean_loss(forecasts.tally, (1 - forecasts.probability) ** 2, forecasts.probability**2, 1)
+    return _mean_loss(forecasts, (1 - forecasts.probability) ** 2, forecasts.probability**2, 1)
 
 
 def log_loss(forecasts: Forecasts) -> Estimate:
@@ -66,65 +99,100 @@ def log_loss(forecasts: Forecasts) -> Estimate:
         return Estimate()
     log_odds = forecasts.log_odds
     shared, finite = np.log1p(np.exp(-np.abs(log_odds))), np.where(np.isfinite(log_odds), log_odds, 0)
-    return _mean_loss(forecasts.tally, shared + np.maximum(-finite, 0), shared + np.maximum(finite, 0), math.inf)
+    return _mean_loss(forecasts, shared + np.maximum(-finite, 0), shared + np.maximum(finite, 0), math.inf)
 
 
-def observed_over_expected(events: int, n: int, expected: float) -> Estimate:
-    """The interval is the event rate's Wilson interval over the mean probability."""
-    return Estimate(*(bound * n / expected for bound in wilson(events, n)[:3])) if expected > 0 else Estimate()
+def events_against_forecast(forecasts: Forecasts) -> tuple[Share, float]:
+    """The event rate, and the mean probability. Cases that differ as forecast add nothing to the rate's error."""
+    tally, cases = forecasts.tally, forecasts.sample.cases
+    mean = float(ratio(tally.rows @ forecasts.probability, tally.n))
+
+    def rows() -> tuple[Any, Any]:
+        return cases.outcome, forecasts.probability[forecasts.sample.positions] / mean if mean else np.ones(len(cases))
+
+    return cases.uncertainty.share(tally.positives, tally.n, rows), mean
 
 
 def observed_expected(forecasts: Forecasts) -> Estimate:
-    tally = forecasts.tally
-    return observed_over_expected(tally.positives, tally.n, float(tally.rows @ forecasts.probability))
-
-
-def _recalibrate(forecasts: Forecasts, with_slope: bool) -> Estimate:
-    finite = forecasts.finite
-    log_odds, rows, events = forecasts.log_odds[finite], forecasts.tally.rows[finite], forecasts.tally.events[finite]
-    if not 0 < events.sum() < rows.sum() or (with_slope and len(log_odds) < 2):
+    """The interval is the event rate's Wilson interval over the mean probability."""
+    if not np.any(forecasts.probability > 0):
         return Estimate()
+    events, mean = events_against_forecast(forecasts)
+    return Estimate(*(bound / mean for bound in wilson(*events)[:3]))
+
+
+def recalibrated(forecasts: Forecasts, with_slope: bool) -> tuple[Floats, Error] | None:
+    """A logit's coefficients with the log-odds as offset or as predictor, and the error of the last."""
+    finite, tally = forecasts.finite, forecasts.tally
+    log_odds, rows, events = forecasts.log_odds[finite], tally.rows[finite], tally.events[finite]
+    if not (events.any() and tally.others[finite].any()) or (with_slope and len(log_odds) < 2):
+        return None
     x = np.ones((len(rows), 1 + with_slope), order="F")
     x[:, 1:] = log_odds[:, None]
     # From a slope of 1, which is near the answer unless the log-odds are extreme.
     start = np.array([0.0, float(np.abs(log_odds).max() < 20)]) if with_slope else None
-    fit = fit_logistic(x, events / rows, weights=rows, offset=0.0 if with_slope else log_odds, start=start)
+    offset = 0.0 if with_slope else log_odds
+    fit = fit_logistic(x, events / rows, weights=rows / tally.case_weight, offset=offset, start=start)
     if fit.separated:
-        return Estimate()
-    return wald(float(fit.beta[-1]), math.sqrt(invert(fit.information)[-1, -1]), null=float(with_slope))
+        return None
+    inverse = invert(fit.information) / tally.case_weight
+
+    def influence() -> Floats:
+        lever, mu = np.zeros((2, len(tally.values)))
+        lever[finite], mu[finite] = x @ inverse[-1], expit(fit.eta)
+        return forecasts.sample.by_row(lever * (1 - mu), -lever * mu)
+
+    return fit.beta, forecasts.error(math.sqrt(inverse[-1, -1]), influence)
 
 
 def calibration_intercept(forecasts: Forecasts) -> Estimate:
     """A logit with the log-odds as offset. The p-value tests 0."""
-    return _recalibrate(forecasts, with_slope=False)
+    fit = recalibrated(forecasts, with_slope=False)
+    return wald(float(fit[0][0]), *fit[1]) if fit else Estimate()
 
 
 def calibration_slope(forecasts: Forecasts) -> Estimate:
     """A logit on the log-odds. The p-value tests 1."""
-    return _recalibrate(forecasts, with_slope=True)
+    fit = recalibrated(forecasts, with_slope=True)
+    return wald(float(fit[0][1]), *fit[1], null=1) if fit else Estimate()
 
 
 def spiegelhalter_z(forecasts: Forecasts) -> Estimate:
     """Spiegelhalter (1986): sum (y − p)(1 − 2p) over its standard error."""
     p, tally = forecasts.probability, forecasts.tally
-    variance = float(tally.rows @ ((1 - 2 * p) ** 2 * p * (1 - p)))
-    z = float(ratio((tally.events - tally.rows * p) @ (1 - 2 * p), math.sqrt(variance)))
-    return Estimate(z, p_value=two_sided(z))
+    total = float((tally.events - tally.rows * p) @ (1 - 2 * p))
+    error = forecasts.error(
+        math.sqrt(tally.rows @ ((1 - 2 * p) ** 2 * p * (1 - p))),
+        lambda: forecasts.sample.by_row((1 - p) * (1 - 2 * p), -p * (1 - 2 * p)) - total / tally.n,
+    )
+    z = float(ratio(total, error.value))
+    return Estimate(z, p_value=two_sided(z, error.freedom))
 
 
 def hosmer_lemeshow(forecasts: Forecasts, fitted_here: bool) -> Estimate:
-    n, events, expected = forecasts.deciles
-    gaps = (events - expected) ** 2
-    statistic = float(np.sum(np.where(gaps == 0, 0, ratio(gaps, expected * (1 - expected / n)))))
-    freedom = len(n) - 2 * fitted_here
+    sample, (n, events, expected) = forecasts.sample, forecasts.by_decile(forecasts.tally)
+    gaps, variances = (events - expected) ** 2, expected * (1 - expected / n)
+
+    def residuals() -> tuple[Ints, Floats]:
+        return forecasts.decile_of[sample.positions], sample.cases.outcome - forecasts.probability[sample.positions]
+
+    covariance = sample.cases.uncertainty.group_covariance(np.diag(variances), residuals, of_shares=False)
+    scale, freedom = chi_square_scale(covariance, variances) if variances.any() else (1, len(n))
+    statistic = float(np.sum(np.where(gaps == 0, 0, ratio(gaps, variances)))) / scale
+    freedom *= 1 - 2 * fitted_here / len(n)
     return Estimate(statistic, p_value=float(chdtrc(freedom, statistic)) if freedom > 0 else math.nan)
 
 
-def net_benefit(tp: float, fp: float, n: int, threshold: float) -> float:
-    """Vickers and Elkin (2006)."""
-    return tp / n - fp / n * threshold / (1 - threshold) if threshold < 1 else math.nan
+def net_benefit(tally: Tally, cutoff: Any, threshold: Any, prevalence: float | None = None) -> Any:
+    """Vickers and Elkin (2006). With a prevalence, the two classes are weighted to it."""
+    tp, fp = tally.called_positive(cutoff)
+    if prevalence is None:
+        caught, false = ratio(tp, tally.n), ratio(fp, tally.n)
+    else:
+        caught, false = prevalence * ratio(tp, tally.positives), (1 - prevalence) * ratio(fp, tally.negatives)
+    return caught - false * ratio(threshold, 1 - threshold)
 
 
-def concentration(rows: Ints) -> float:
+def concentration(rows: Floats) -> float:
     """The Herfindahl index of the grades' shares: 1/K for K equal grades, 1 for a single grade."""
     return float(np.sum((rows / rows.sum()) ** 2))

@@ -11,12 +11,14 @@ from reportgen.stats import ratio
 class Confusion:
     tp: Any
     fp: Any
-    positives: float
-    negatives: float
+    positives: Any
+    negatives: Any
     declared_prevalence: float | None = None
     probability: Any = None
     """The cutoffs as probabilities, for the criteria that look at the score itself."""
-    mean_probability: float | None = None
+    mean_probability: Any = None
+    case_weight: float = 1
+    """The weight of one case, for the criteria that correct a count by half a case."""
 
     @property
     def fn(self) -> Any:
@@ -27,7 +29,7 @@ class Confusion:
         return self.negatives - self.fp
 
     @property
-    def n(self) -> float:
+    def n(self) -> Any:
         return self.positives + self.negatives
 
     @property
@@ -39,7 +41,7 @@ class Confusion:
         return self.tn / self.negatives
 
     @property
-    def prevalence(self) -> float:
+    def prevalence(self) -> Any:
         return self.declared_prevalence or self.positives / self.n
 
     @property

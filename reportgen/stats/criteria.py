@@ -81,16 +81,16 @@ def _cost_benefit(value: float) -> Rule:
 
 
 def _odds_ratio(c: Confusion) -> Any:
-    tp, tn, fp, fn = (np.maximum(cell, 0.5) for cell in (c.tp, c.tn, c.fp, c.fn))
+    tp, tn, fp, fn = (np.maximum(cell, 0.5 * c.case_weight) for cell in (c.tp, c.tn, c.fp, c.fn))
     return tp * tn / (fp * fn)
 
 
 def _determinant(c: Confusion) -> Any:
-    return c.tp * float(c.negatives) - c.fp * float(c.positives)
+    return 1.0 * c.negatives * c.tp - 1.0 * c.positives * c.fp
 
 
 def _margins(c: Confusion) -> Any:
-    return float(c.positives * c.negatives) * (c.tp + c.fp) * (c.tn + c.fn)
+    return 1.0 * c.positives * c.negatives * (c.tp + c.fp) * (c.tn + c.fn)
 
 
 def _kappa(counts: Confusion) -> Any:
@@ -103,7 +103,9 @@ def _matthews(counts: Confusion) -> Any:
 
 
 def _yates(c: Confusion) -> Any:
-    return ratio(c.n * np.maximum(np.abs(_determinant(c)) - c.n / 2, 0) ** 2, _margins(c))
+    return ratio(
+        c.n * np.maximum(np.abs(_determinant(c)) - c.n * c.case_weight / 2, 0) ** 2, _margins(c) * c.case_weight
+    )
 
 
 def _f_score(beta: float) -> Rule:

@@ -7,9 +7,11 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import ndtr
 
-from reportgen.stats import Bools, Floats, Ints
+from reportgen.stats import Floats, Ints
 from reportgen.stats.intervals import Estimate, normal, wald
+from reportgen.stats.sample import Sample
 from reportgen.stats.tally import Tally
+from reportgen.stats.uncertainty import Error
 
 
 def _placements(tally: Tally) -> tuple[Floats, Floats]:
@@ -23,43 +25,56 @@ def _placements(tally: Tally) -> tuple[Floats, Floats]:
 def auc(tally: Tally) -> float:
     if not tally.has_both_classes:
         return math.nan
-    return int(tally.others @ (tally.tp[1:] + tally.tp[:-1])) / (2 * tally.positives * tally.negatives)
+    pairs = (tally.others @ (tally.tp[1:] + tally.tp[:-1])).item()
+    return min(pairs / (2 * tally.positives * tally.negatives), 1)
 
 
-def auc_error(tally: Tally) -> float:
+def _influence(centred: Floats, sample: Sample) -> Floats:
+    """From each row's placement less the mean."""
+    return centred / np.where(sample.cases.known.outcome, sample.tally.positives, sample.tally.negatives)
+
+
+def auc_error(sample: Sample) -> Error:
     """DeLong, DeLong and Clarke-Pearson (1988): the variances of the two classes' placements."""
-    if min(tally.positives, tally.negatives) < 2:
-        return math.nan
-    area = auc(tally)
-    classes = zip(_placements(tally), (tally.events, tally.others), (tally.positives, tally.negatives), strict=True)
-    return math.sqrt(sum(float(rows @ (placed - area) ** 2) / (n * (n - 1)) for placed, rows, n in classes))
+    if sample.cases.rarer < 2:
+        return Error()
+    tally = sample.tally
+    of_event, of_other = (placed - auc(tally) for placed in _placements(tally))
+
+    def delong() -> float:
+        classes = ((of_event, tally.events, tally.positives), (of_other, tally.others, tally.negatives))
+        return math.sqrt(sum(float(rows @ centred**2) / (n * (n - 1)) for centred, rows, n in classes))
+
+    return sample.cases.known.uncertainty.error(delong, lambda: _influence(sample.by_row(of_event, of_other), sample))
 
 
-def auc_interval(area: float, error: float) -> Estimate:
-    return normal(area, error, 0, 1)
+def auc_interval(area: float, error: Error) -> Estimate:
+    return normal(area, *error, 0, 1)
 
 
-def auc_estimate(tally: Tally) -> Estimate:
-    return auc_interval(auc(tally), auc_error(tally))
+def auc_estimate(sample: Sample) -> Estimate:
+    return auc_interval(auc(sample.tally), auc_error(sample))
 
 
-def row_placements(tally: Tally, scores: Floats, outcome: Bools) -> Floats:
-    """Each row's placement, in row order, for paired tests."""
-    positions = np.empty(len(scores), dtype=np.intp)
-    positions[np.argsort(scores)[::-1]] = np.repeat(np.arange(len(tally.values)), tally.rows)
-    of_event, of_other = _placements(tally)
-    return np.where(outcome, of_event[positions], of_other[positions])
+def row_placements(sample: Sample) -> Floats:
+    return sample.by_row(*_placements(sample.tally))
 
 
-def paired_difference(first: Floats, second: Floats, outcome: Bools) -> Estimate:
-    """DeLong's test for two AUCs on the same rows, from their row placements."""
-    gaps = first - second
-    events, others = gaps[outcome], gaps[~outcome]
-    if min(len(events), len(others)) < 2:
-        return Estimate(float(events.mean()))
+def paired_difference(gaps: Floats, sample: Sample) -> Estimate:
+    """DeLong's test for two AUCs on the same cases, from the gaps between their row placements."""
+    cases, tally = sample.cases.known, sample.tally
+    difference = cases.total(gaps * cases.outcome) / tally.positives
+    if cases.rarer < 2:
+        return Estimate(difference)
     if not gaps.any():
         return Estimate(0.0, 0.0, 0.0, 1.0)
-    return wald(float(events.mean()), math.sqrt(events.var(ddof=1) / len(events) + others.var(ddof=1) / len(others)))
+    squares = (gaps - difference) ** 2
+
+    def delong() -> float:
+        classes = ((cases.outcome, tally.positives), (~cases.outcome, tally.negatives))
+        return math.sqrt(sum(cases.total(squares * members) / (n * (n - 1)) for members, n in classes))
+
+    return wald(difference, *cases.uncertainty.error(delong, lambda: _influence(gaps - difference, sample)))
 
 
 def drop_p(baseline: float, current: float, error: float) -> float:
@@ -82,13 +97,13 @@ def average_precision(tally: Tally) -> float:
 
 def roc_outline(tally: Tally, points: int) -> Ints:
     """Positions that draw the ROC curve: its corners, or points evenly spaced along it where those are too many."""
-    events, others = tally.events.astype(np.int64), tally.others
-    turns = np.flatnonzero(events[1:] * others[:-1] != events[:-1] * others[1:]) + 1
+    events, others = tally.events.astype(float), tally.others
+    turns = np.flatnonzero(~np.isclose(events[1:] * others[:-1], events[:-1] * others[1:], rtol=1e-11, atol=0)) + 1
     corners = np.concatenate([[0], turns, [len(tally.values)]])
     if len(corners) <= points:
         return corners
     length = tally.tp[corners] / tally.positives + tally.fp[corners] / tally.negatives
-    return corners[np.unique(np.searchsorted(length, np.linspace(0, 2, points)))]
+    return corners[np.unique(np.searchsorted(length, np.linspace(0, 2, points) - 1e-11))]
 
 
 def hull_cost_ratios(tally: Tally) -> Callable[[float], Floats]:

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from scipy.special import betainc, ndtr
+from scipy.special import betainc, ndtr, stdtr, stdtrit
 
-from reportgen.stats import Z95
+from reportgen.stats import ALPHA, Z95
 
 
 class Estimate(NamedTuple):
@@ -15,22 +15,41 @@ class Estimate(NamedTuple):
     upper: float = math.nan
     p_value: float = math.nan
 
-    def columns(self, name: str) -> dict[str, float]:
+    def columns(self, name: str) -> dict[str, Any]:
         return {name: self.value, f"{name}_lower": self.lower, f"{name}_upper": self.upper}
 
 
-def two_sided(z: float) -> float:
-    return float(2 * ndtr(-abs(z)))
+class Share(NamedTuple):
+    """Under weights or clusters, both are in the independent cases that would give the same precision."""
+
+    hits: float
+    n: float
+
+    @property
+    def rest(self) -> "Share":
+        return Share(self.n - self.hits, self.n)
 
 
-def normal(value: float, error: float, low: float = -math.inf, high: float = math.inf) -> Estimate:
+def critical(freedom: float = math.inf) -> float:
+    return Z95 if freedom == math.inf else float(stdtrit(freedom, 1 - ALPHA / 2))
+
+
+def two_sided(z: float, freedom: float = math.inf) -> float:
+    return float(2 * (ndtr(-abs(z)) if freedom == math.inf else stdtr(freedom, -abs(z))))
+
+
+def normal(
+    value: float, error: float, freedom: float = math.inf, low: float = -math.inf, high: float = math.inf
+) -> Estimate:
     if not math.isfinite(error):
         return Estimate(value)
-    return Estimate(value, max(value - Z95 * error, low), min(value + Z95 * error, high))
+    margin = critical(freedom) * error
+    return Estimate(value, max(value - margin, low), min(value + margin, high))
 
 
-def wald(value: float, error: float, null: float = 0) -> Estimate:
-    return normal(value, error)._replace(p_value=two_sided((value - null) / error) if error > 0 else math.nan)
+def wald(value: float, error: float, freedom: float = math.inf, null: float = 0) -> Estimate:
+    p_value = two_sided((value - null) / error, freedom) if error > 0 else math.nan
+    return normal(value, error, freedom)._replace(p_value=p_value)
 
 
 def wilson(hits: float, n: float) -> Estimate:
@@ -38,7 +57,7 @@ def wilson(hits: float, n: float) -> Estimate:
     if n == 0:
         return Estimate()
     centre = (hits + Z95**2 / 2) / (n + Z95**2)
-    half = Z95 * math.sqrt(hits * (n - hits) / n + Z95**2 / 4) / (n + Z95**2)
+    half = Z95 * math.sqrt(max(hits * (n - hits), 0) / n + Z95**2 / 4) / (n + Z95**2)
     return Estimate(hits / n, centre - half if hits else 0.0, centre + half if hits < n else 1.0)
 
 
@@ -52,7 +71,7 @@ def rate_gap(high: Estimate, low: Estimate) -> Estimate:
     )
 
 
-def rate_ratio(hits: int, n: int, base_hits: int, base_n: int) -> Estimate:
+def rate_ratio(hits: float, n: float, base_hits: float, base_n: float) -> Estimate:
     """Katz's log interval for the ratio of two independent rates."""
     if not (n and base_hits):
         return Estimate()
@@ -63,12 +82,12 @@ def rate_ratio(hits: int, n: int, base_hits: int, base_n: int) -> Estimate:
     return Estimate(value, value / spread, value * spread)
 
 
-def jeffreys_p(events: int, n: int, predicted: float) -> float:
+def jeffreys_p(events: float, n: float, predicted: float) -> float:
     """Small when the predicted probability is too low for the events seen."""
     return float(betainc(events + 0.5, n - events + 0.5, predicted))
 
 
-def binomial_p(events: int, n: int, predicted: float) -> float:
+def binomial_p(events: float, n: float, predicted: float) -> float:
     """The exact chance of at least this many events."""
     return float(betainc(events, n - events + 1, predicted)) if events else 1.0
 

@@ -68,7 +68,9 @@ class Chooser:
             probability = np.concatenate([[np.nan], probabilities])[positions]
             mean = float(tally.rows @ probabilities) / tally.n
         tp, fp = tally.tp[positions], tally.fp[positions]
-        return Confusion(tp, fp, tally.positives, tally.negatives, self.prevalence, probability, mean)
+        return Confusion(
+            tp, fp, tally.positives, tally.negatives, self.prevalence, probability, mean, tally.case_weight
+        )
 
     def best(self, tally: Tally) -> Floats:
         """The equally good cutoffs, highest first. Empty where no candidate qualifies."""

@@ -1,9 +1,14 @@
 """The population stability index, and how large it gets by chance."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 from scipy.special import chdtrc, chdtri
 
 from reportgen.stats import ALPHA, Floats, Ints
+from reportgen.stats.cases import Cases
+from reportgen.stats.uncertainty import chi_square_scale
 
 MAX_VALUES_WITH_OWN_BIN = 10
 
@@ -13,35 +18,58 @@ def with_own_bins(edges: Floats, values: Floats) -> Floats:
     return np.union1d(edges, np.nextafter(values, -np.inf))
 
 
-def quantile_edges(ordered: Floats, parts: int) -> Floats:
+def quantile_edges(values: Floats, cases: Cases, parts: int) -> Floats:
     """Edge k is the value at rank ⌈kn/parts⌉. A value that is several edges gets a bin of its own."""
-    edges, repeats = np.unique(ordered[-(-np.arange(1, parts) * len(ordered) // parts) - 1], return_counts=True)
+    edges, repeats = np.unique(cases.quantiles(values, np.arange(1, parts) / parts), return_counts=True)
     return with_own_bins(edges, edges[repeats > 1])
 
 
-def bin_counts(ordered: Floats, edges: Floats) -> Ints:
-    """Bins are closed on the right, and the outer two are open."""
-    return np.diff(np.searchsorted(ordered, edges, side="right"), prepend=0, append=len(ordered))
+def bins_of(values: Floats, edges: Floats) -> Ints:
+    """Bins are closed on the right, the outer two are open, and NaN has a last one."""
+    bins = np.isnan(values) * np.int16(len(edges) + 1)
+    for edge in edges:
+        bins += values > edge
+    return bins
 
 
-def psi_terms(reference: Ints, current: Ints) -> Floats:
-    """Each bin's part of the PSI. A bin that is empty on one side only counts half a row there."""
-    before, now = (np.where(counts == 0, 0.5, counts) / counts.sum() for counts in (reference, current))
-    return np.where(reference + current == 0, 0, (now - before) * np.log(now / before))
+@dataclass(frozen=True)
+class Binned:
+    cases: Cases
+    bins: Ints
+    width: int
+
+    @cached_property
+    def totals(self) -> Floats:
+        return self.cases.totals(self.bins, self.width)
+
+    @property
+    def shares(self) -> Floats:
+        return self.totals / self.totals.sum()
+
+    def covariance(self, shares: Floats) -> Floats:
+        multinomial = (np.diag(shares) - np.outer(shares, shares)) / self.cases.number()
+        return self.cases.uncertainty.group_covariance(multinomial, lambda: (self.bins, 1), of_shares=True)
 
 
-def psi_noise(reference: Ints, current: Ints) -> tuple[float, float]:
+def psi_terms(reference: Binned, current: Binned) -> Floats:
+    """Each bin's part of the PSI. A bin that is empty on one side only counts half a draw there."""
+    before, now = (
+        np.where(side.totals == 0, 0.5 / side.cases.uncertainty.draws, side.shares) for side in (reference, current)
+    )
+    return np.where(reference.totals + current.totals == 0, 0, (now - before) * np.log(now / before))
+
+
+def psi_noise(reference: Binned, current: Binned) -> tuple[float, float]:
     """The p-value of the PSI, and the PSI that chance alone passes one time in twenty.
 
     Without drift, PSI / (1/n + 1/m) is about chi-square on one less than the bins (Yurdakul and Naranjo 2020).
     On small samples that tail is several times too thin, so Pearson's test of the same counts must agree.
     """
-    freedom = int(np.count_nonzero(reference + current)) - 1
-    if freedom < 1:
+    sizes = [side.cases.uncertainty.draws for side in (reference, current)]
+    pooled = np.average([reference.shares, current.shares], axis=0, weights=sizes)
+    if np.count_nonzero(used := pooled > 0) < 2:
         return 1.0, 0.0
-    scale = 1 / reference.sum() + 1 / current.sum()
-    used = reference + current > 0
-    shares = [counts[used] / counts.sum() for counts in (reference, current, reference + current)]
-    pearson = np.sum((shares[0] - shares[1]) ** 2 / shares[2])
+    scale, freedom = chi_square_scale(reference.covariance(pooled) + current.covariance(pooled), pooled)
+    pearson = np.sum((reference.shares - current.shares)[used] ** 2 / pooled[used])
     statistic = min(psi_terms(reference, current).sum(), pearson) / scale
     return float(chdtrc(freedom, statistic)), float(chdtri(freedom, ALPHA) * scale)

@@ -1,4 +1,4 @@
-"""A score, sorted once and reduced to counts. Every other statistic starts here."""
+"""A score, sorted once and reduced to counts. Weighted counts are floats."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,7 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from reportgen.stats import Bools, Floats, Ints
+from reportgen.stats import Bools, Floats
+
+
+def _running(counts: Any) -> Any:
+    """Weights are added with spare digits, so that rounding does not decide between two equally good cutoffs."""
+    totals = np.cumsum(counts, dtype=np.longdouble).astype(float) if counts.dtype.kind == "f" else np.cumsum(counts)
+    return np.concatenate([[0], totals])
 
 
 @dataclass(frozen=True)
@@ -14,8 +20,10 @@ class Tally:
     """The distinct scores from highest to lowest, with the rows of each class at each."""
 
     values: Floats
-    events: Ints
-    others: Ints
+    events: Any
+    others: Any
+    case_weight: float = 1
+    """The mean weight of one case."""
 
     @classmethod
     def of(cls, scores: Floats, outcome: Bools) -> Self:
@@ -24,28 +32,28 @@ class Tally:
         return cls(values[::-1], events[::-1].astype(np.int32), (rows - events)[::-1].astype(np.int32))
 
     @property
-    def rows(self) -> Ints:
+    def rows(self) -> Any:
         return self.events + self.others
 
     @cached_property
-    def tp(self) -> Ints:
+    def tp(self) -> Any:
         """tp[k] counts the events among the k highest values, so tp[0] is 0."""
-        return np.concatenate([[0], np.cumsum(self.events)])
+        return _running(self.events)
 
     @cached_property
-    def fp(self) -> Ints:
-        return np.concatenate([[0], np.cumsum(self.others)])
+    def fp(self) -> Any:
+        return _running(self.others)
 
     @property
-    def positives(self) -> int:
-        return int(self.tp[-1])
+    def positives(self) -> float:
+        return self.tp[-1].item()
 
     @property
-    def negatives(self) -> int:
-        return int(self.fp[-1])
+    def negatives(self) -> float:
+        return self.fp[-1].item()
 
     @property
-    def n(self) -> int:
+    def n(self) -> float:
         return self.positives + self.negatives
 
     @property
@@ -60,9 +68,9 @@ class Tally:
         position = self.position(cutoff)
         return self.tp[position], self.fp[position]
 
-    def ranked(self, ranks: Any) -> Any:
-        """The scores at these ranks, where rank 1 is the lowest row."""
-        return self.values[np.searchsorted(self.tp + self.fp, self.n - ranks + 1) - 1]
+    def reaching(self, shares: Any) -> Any:
+        """How many of the highest values it takes to hold at least each share of the total."""
+        return np.searchsorted(self.tp + self.fp, np.asarray(shares) * self.n * (1 - 1e-12))
 
 
 def merge_rounding_noise(scores: Floats, tolerance: float = 1e-12) -> Floats:

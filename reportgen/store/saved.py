@@ -10,6 +10,8 @@ from typing import Any, Self, TypeVar
 
 from reportgen.core.result import Result
 from reportgen.errors import InputError
+from reportgen.spec.defaults import with_defaults
+from reportgen.spec.schema import Spec
 from reportgen.support.progress import log
 
 Kept = TypeVar("Kept")
@@ -81,7 +83,9 @@ class SavedRun:
             data = (self.folder / RESULTS).read_bytes()
             if not trusting and sha256(data) != self.manifest["files"][RESULTS]:
                 raise Damaged(f"{self.folder} is damaged: its {RESULTS} has changed since the run.")
-            return Result.from_json(data)
+            result = Result.from_json(data)
+            result.run["spec"] = with_defaults(Spec, result.run["spec"])
+            return result
         except (OSError, ValueError, KeyError, TypeError):
             raise Damaged(f"{self.folder} is damaged: it has no readable {RESULTS}.") from None
 

@@ -21,6 +21,13 @@ def count(value: float | None) -> str:
     return UNDEFINED if value is None else f"{value:z,.0f}".replace("-", "−")
 
 
+def amount(value: float | None) -> str:
+    """A count that may be weighted, or a mean over repeats."""
+    if value is None or abs(value) >= 1000 or abs(value - round(value)) < 1e-6:
+        return count(value)
+    return fixed(value, 1) if abs(value) >= 1 else significant(value, 2)
+
+
 def significant(value: float | None, digits: int = 3) -> str:
     if value is None:
         return UNDEFINED
@@ -128,13 +135,24 @@ def uncapitalised(text: str) -> str:
     return text if text[1:2].isupper() else text[:1].lower() + text[1:]
 
 
+def times(value: float | None) -> str:
+    """A ratio of costs. None is an infinite one."""
+    if value is None:
+        return "∞"
+    return (
+        count(value)
+        if value >= 9.95 or abs(value - round(value)) < 1e-9
+        else significant(value, 3 if 0.95 < value < 1.1 else 2)
+    )
+
+
 def paragraphs(text: str) -> list[str]:
     """A blank line starts a paragraph, and so does each item of a typed list."""
     return [part.strip() for part in re.split(r"\n\s*\n|\n(?=\s*(?:[-*•]|\d+[.)]) )", text) if part.strip()]
 
 
-def plural(number: int, one: str, many: str = "") -> str:
-    return f"{count(number)} {one if number == 1 else many or one + 's'}"
+def plural(number: float, one: str, many: str = "") -> str:
+    return f"{amount(number)} {one if number == 1 else many or one + 's'}"
 
 
 def listing(items: Iterable[object], most: int = 8, last: str = "and") -> str:
@@ -147,6 +165,7 @@ def listing(items: Iterable[object], most: int = 8, last: str = "and") -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
+        *(amount, times),
         *(fixed, count, significant, probability, percent, p_value, p_equals, beside, exact, distinct_numbers),
         *(outwards, gap, change, odds_ratios, spelled, uncapitalised, paragraphs, plural, listing),
     )

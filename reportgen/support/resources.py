@@ -29,14 +29,14 @@ def packaged_templates() -> Mapping[str, str]:
     }
 
 
-def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    nested = {key: _merged(base[key], part) for key, part in own.items() if {type(part), type(base.get(key))} == {dict}}
+def merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    nested = {key: merged(base[key], part) for key, part in own.items() if {type(part), type(base.get(key))} == {dict}}
     return own | nested | {key: part for key, part in base.items() if key not in own}
 
 
 def template_data(name: str, overrides: Mapping[str, str]) -> dict[str, Any]:
     """A TOML template. What the user's copy leaves out comes from the packaged one."""
     try:
-        return _merged(tomllib.loads(packaged_templates()[name]), tomllib.loads(overrides.get(name, "")))
+        return merged(tomllib.loads(packaged_templates()[name]), tomllib.loads(overrides.get(name, "")))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"Template {name}: {error}.") from None

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from importlib import import_module
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -53,17 +52,6 @@ def cores() -> int:
     return int(cpu_count())
 
 
-class _BeforeBoosters:
-    """Watches imports. These packages load their OpenMP runtime first, and then their estimators."""
-
-    def __init__(self, action: Callable[[], None]) -> None:
-        self._action, self._thread = action, threading.get_ident()
-
-    def find_spec(self, name: str, *_: object, **__: object) -> None:
-        if name in ("lightgbm.sklearn", "xgboost.sklearn") and threading.get_ident() == self._thread:
-            self._action()
-
-
 def _limit_lightgbm(undoing: ExitStack) -> None:
     """Its estimators ask OpenMP for every core by number, which overrides OpenMP's limit."""
     if "lightgbm" in sys.modules:
@@ -77,22 +65,15 @@ def _limit_lightgbm(undoing: ExitStack) -> None:
 
 @contextmanager
 def limited_threads() -> Iterator[None]:
-    """Hold BLAS and OpenMP to one thread. OpenMP's threads spin for each other, and crawl on a busy machine.
+    """Hold the loaded BLAS and OpenMP to one thread. OpenMP's spin for each other, and crawl on a busy machine.
 
     OMP_NUM_THREADS would not do: Arrow obeys it too, and a library that has read it keeps it.
     """
     from threadpoolctl import threadpool_limits
 
-    import_module("sklearn")  # Loads BLAS, and the OpenMP runtime of all its learners.
     with ExitStack() as undoing:
-
-        def limit_what_is_loaded() -> None:
-            undoing.enter_context(threadpool_limits(1))
-            _limit_lightgbm(undoing)
-
-        limit_what_is_loaded()
-        sys.meta_path.insert(0, watcher := _BeforeBoosters(limit_what_is_loaded))
-        undoing.callback(sys.meta_path.remove, watcher)
+        undoing.enter_context(threadpool_limits(1))
+        _limit_lightgbm(undoing)
         yield
 
 

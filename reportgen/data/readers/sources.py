@@ -1,8 +1,11 @@
 """Hand each source that a spec names to its reader."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any, Protocol
 
-import pandas as pd
+import pyarrow as pa
 
 from reportgen.data.readers.delimited import read_delimited
 from reportgen.data.readers.parquet import SUFFIXES, read_parquet, read_parquet_folder
@@ -23,6 +26,16 @@ _READERS = (
 )
 
 
+class Wanted(Protocol):
+    """Which columns to read."""
+
+    def select(self, header: list[str], source: str, may_lack_outcome: bool = False) -> list[str]: ...
+    @property
+    def target(self) -> str: ...
+    @property
+    def landmark(self) -> str | None: ...
+
+
 def _read_file(key: str, folder: Path, spec: DataSpec, select: Select) -> RawTable:
     name, choices = resolve(getattr(spec, key), folder, key)
     path = folder / Path(name).expanduser()
@@ -37,20 +50,43 @@ def _read_file(key: str, folder: Path, spec: DataSpec, select: Select) -> RawTab
     return table
 
 
-def read_sources(spec: DataSpec, folder: Path, frame: pd.DataFrame | None, select: Select) -> list[RawTable]:
+def _read_test(read: Callable[[DataSpec, Select], RawTable], spec: DataSpec, wanted: Wanted) -> RawTable:
+    """The newest rows may come without the outcome column, and are then all pending."""
+    try:
+        return read(spec, wanted.select)
+    except SpecError as error:
+        if error.path != ("data", "target") or not wanted.landmark:
+            raise
+        try:
+            table = read(
+                spec.model_copy(update={"target": wanted.landmark}), partial(wanted.select, may_lack_outcome=True)
+            )
+        except SpecError:
+            raise error from None
+    if wanted.target not in table.columns:
+        table.columns[wanted.target] = pa.chunked_array([pa.repeat("", len(table))])
+        table.choices["lacks_outcome"] = True
+    return table
+
+
+def read_sources(spec: DataSpec, folder: Path, frame: Any, wanted: Wanted) -> list[RawTable]:
     if frame is not None and spec.split_files:
         raise SpecError("with a DataFrame, split by a column or by fractions, not by files.", "data")
-    tables = {role: _read_file(role, folder, spec, select) for role in spec.split_files}
+    readers: dict[str, Callable[[DataSpec, Select], RawTable]] = {
+        role: partial(_read_file, role, folder) for role in spec.split_files
+    }
     if frame is not None:
-        tables["all"] = read_frame(frame, select)
+        readers["all"] = lambda _, select: read_frame(frame, select)
     elif spec.query:
-        tables["test" if tables else "all"] = read_query(spec, select)
+        readers["test" if readers else "all"] = read_query
     elif spec.path:
-        tables["all"] = _read_file("path", folder, spec, select)
-    elif not tables:
+        readers["all"] = partial(_read_file, "path", folder)
+    elif not readers:
         raise SpecError("give path, or train and test, or query.", "data")
-    for role, table in tables.items():
+    tables = []
+    for role, read in readers.items():
+        tables.append(table := _read_test(read, spec, wanted) if role == "test" else read(spec, wanted.select))
         table.role = role
         if not len(table):
             raise refusal(table.name, " has a header and no rows.", "it has no rows")
-    return list(tables.values())
+    return tables

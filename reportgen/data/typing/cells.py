@@ -29,7 +29,7 @@ class Distinct(NamedTuple):
     codes: Ints
     """Each row's position in `texts`."""
     counts: Ints
-    """Among the rows that have an outcome."""
+    """Among the rows that are cases."""
 
 
 class Plain(NamedTuple):
@@ -43,7 +43,7 @@ class Cells:
     name: str
     spec: DataSpec
     live: Bools | None = None
-    """The rows with an outcome, where some have none. A units row or a footer must not decide a type."""
+    """The rows that are cases, where some are not. A units row or a footer must not decide a type."""
 
     @property
     def raw(self) -> pa.ChunkedArray:

@@ -47,7 +47,7 @@ def as_numbers(parts: Parts, marks: Sequence[str | None], is_probability: bool) 
     for at, (part, values) in enumerate(zip(parts, numbers, strict=True)):
         if is_probability and in_percent[at]:
             # Rounded, so that 0.7% is the very 0.007 of a fixed cutoff.
-            numbers[at] = np.round(values / 100, 15)
+            numbers[at], part.table.choices["percent_probabilities"] = np.round(values / 100, 15), True
         elif (
             not is_probability and any(in_percent) and not in_percent[at] and 0 < np.nanmax(abs(values), initial=0) <= 1
         ):

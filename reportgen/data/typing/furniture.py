@@ -42,7 +42,12 @@ def _says_total(source: RawTable, row: int) -> bool:
 
 def _holds_a_sum(source: RawTable, row: int, others: Bools) -> bool:
     for column in source.columns.values():
-        if not Numerals(column.slice(row, 1).cast(pa.string()).combine_chunks()).is_number[0]:
+        # A first look at a few rows spares reading a long column twice.
+        own, some = (
+            np.abs(np.fmax(*Numerals(part.cast(pa.string()).combine_chunks()).values.values()))
+            for part in (column.slice(row, 1), column.slice(len(column) // 2, 100))
+        )
+        if np.isnan(own[0]) or (len(column) > 1000 and own[0] < 3 * np.nanmax(some, initial=0)):
             continue
         for values in Numerals(column.cast(pa.string()).combine_chunks()).values.values():
             parts = np.nan_to_num(values[others])

@@ -13,6 +13,7 @@ from reportgen.data.typing.columns import as_labels, as_numbers, as_ranks, decim
 from reportgen.data.typing.dates import as_dates
 from reportgen.data.typing.furniture import find_furniture
 from reportgen.data.typing.kinds import holds_numbers
+from reportgen.data.typing.numerals import Numerals
 from reportgen.errors import SpecError, suggest
 from reportgen.spec.data import DataSpec
 from reportgen.stats import Bools, Ints
@@ -31,10 +32,12 @@ class SourceTable:
         for rows in self.set_aside.values():
             self._outcomes.codes[rows] = -1
         self.has_outcome = self._outcomes.codes >= 0
+        self.blank, self.is_case = self._find_cases()
 
     def _find_set_aside(self) -> dict[str, list[int]]:
         spec, outcomes, found = self.spec, self._outcomes, dict[str, list[int]]()
         declared = [*spec.event_labels, *spec.negative, *spec.indeterminate]
+        declared += [level for level in outcomes.levels if spec.events and level[0].isdecimal()]
         for source, start in zip(self.sources, self.starts, strict=False):
             own = outcomes[start : start + len(source)]
             for row, reason in find_furniture(source, self.target, own, declared).items():
@@ -43,8 +46,22 @@ class SourceTable:
             found["indeterminate"] = np.flatnonzero(np.isin(outcomes.codes, unclear)).tolist()
         return found
 
+    def _find_cases(self) -> tuple[Bools, Bools]:
+        """The rows with nothing in them, and the cases. A row without an outcome is one, unless it is only a note."""
+        first, *rest = [name for name in self.sources[0].columns if name != self.target] or [self.target]
+        rows = np.flatnonzero(~self.has_outcome)
+        for name in rest:
+            rows = rows[self.spellings(name, rows) == ""] if len(rows) else rows
+        texts = self.spellings(first, rows)
+        blank, is_case = np.zeros_like(self.has_outcome), np.ones_like(self.has_outcome)
+        blank[rows[texts == ""]] = True
+        is_case[rows if rest else rows[~Numerals(pa.array(texts, pa.string())).is_number]] = False
+        for aside in self.set_aside.values():
+            blank[aside] = is_case[aside] = False
+        return blank, is_case
+
     def parts(self, name: str) -> list[Cells]:
-        live = np.split(self.has_outcome, self.starts[1:-1])
+        live = np.split(self.is_case, self.starts[1:-1])
         return [
             Cells(source, name, self.spec, None if rows.all() else rows)
             for source, rows in zip(self.sources, live, strict=True)
@@ -59,7 +76,7 @@ class SourceTable:
         levels, counts, spec = self._outcomes.levels, self.outcome_counts, self.spec
         positive = [labels.find(label, counts) or label for label in spec.event_labels]
         event = listing(positive, last="or")
-        if not counts.keys() & positive and not spec.negative:
+        if counts and not counts.keys() & positive and not spec.negative:
             message = f"'{self.target}' never has the value '{event}'. {suggest(positive[0], counts)}"
             advice = "".join({source.encoding_advice for source in self.sources})
             raise SpecError(message + advice, "data", "positive", for_mail="the target never has this value.")
@@ -89,20 +106,20 @@ class SourceTable:
         self,
         names: Sequence[str],
         categories: Collection[str],
-        scores: Collection[str] = (),
+        numbers: Collection[str] = (),
         probabilities: Collection[str] = (),
     ) -> dict[str, Column]:
-        """`categories` and `scores` name the columns whose type is already known."""
+        """`categories` and `numbers` name the columns whose type is already known."""
 
         def survey(name: str) -> Column | list[Cells]:
             parts = self.parts(name)
-            if name not in scores:
+            if name not in numbers:
                 return parts if name not in categories and holds_numbers(parts) else as_labels(parts)
             if not all(part.plain for part in parts) and (ranks := as_ranks(parts)) is not None:
                 return ranks
             for part in parts:
                 if not part.plain:
-                    part.refuse_first(part.words, "is not a number, which a score must be.")
+                    part.refuse_first(part.words, "is not a number, which a score, a count or a weight must be.")
             return parts
 
         surveyed = dict(zip(names, on_threads(survey, names, len(self.has_outcome)), strict=True))
@@ -125,19 +142,10 @@ class SourceTable:
             found.append(pc.utf8_trim_whitespace(texts).to_numpy())
         return np.concatenate(found)
 
-    def blank(self) -> Bools:
-        """Rows with nothing in them: these are layout, not data."""
-        rows = np.flatnonzero(~self.has_outcome)
-        for name in self.sources[0].columns:
-            rows = rows[self.spellings(name, rows) == ""] if len(rows) else rows
-        blank = np.zeros_like(self.has_outcome)
-        blank[rows] = True
-        return blank
-
     def refuse(self, row: int, name: str, problem: str) -> Exception:
         at = int(np.searchsorted(self.starts, row, side="right")) - 1
         return self.sources[at].refuse(row - self.starts[at], name, problem)
 
     def refuse_levels(self, name: str, column: Category, codes: Sequence[int], problem: str) -> None:
-        if codes and (rows := np.isin(column.codes, codes) & self.has_outcome).any():
+        if codes and (rows := np.isin(column.codes, codes) & self.is_case).any():
             raise self.refuse(int(np.argmax(rows)), name, problem)

@@ -36,8 +36,16 @@ def draw(result: Result, panels: Sequence[Panel], image_format: str) -> list[byt
         for panel in panels:
             if panel.chart not in CHARTS:
                 raise InputError(f"A template asks for the chart '{panel.chart}'. {suggest(panel.chart, CHARTS)}")
-            arguments = dict(panel.arguments)
-            canvas = Canvas(backdrop, arguments.pop("across", 2), arguments.pop("height", None))
-            CHARTS[panel.chart](canvas, **arguments)
-            images.append(canvas.image(image_format))
+            try:
+                arguments = dict(panel.arguments)
+                canvas = Canvas(backdrop, arguments.pop("across", 2), arguments.pop("height", None))
+                CHARTS[panel.chart](canvas, **arguments)
+                images.append(canvas.image(image_format))
+            except (LookupError, TypeError, ValueError, NameError):
+                if not result.templates:
+                    raise
+                given = ", ".join(f"{name}={value!r}" for name, value in panel.arguments)
+                raise InputError(
+                    f"A template asks for the chart '{panel.chart}' with {given}. This run has no such figure."
+                ) from None
     return images

@@ -4,7 +4,7 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from reportgen.core.result import Result, Row
+from reportgen.core.result import Result
 from reportgen.render.document import theme_of
+from reportgen.render.wording import words_of
 from reportgen.support.formats import distinct_numbers
-from reportgen.support.resources import template_data
 
 MM = 1 / 25.4
 WIDTHS = {1: 120.0, 2: 84.0, 3: 56.0}
@@ -40,7 +40,7 @@ class Backdrop:
 
     def __init__(self, result: Result) -> None:
         self.result, self.tables, self.theme = result, result.tables, theme_of(result)
-        self.words = template_data("words.toml", result.templates)
+        self.words = words_of(result)
         ink, grid = self.theme["ink"], self.theme["grid"]
         self.settings: Any = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"} | {
             "svg.fonttype": "none",
@@ -74,7 +74,7 @@ def wrapped(text: str, width: float) -> list[str]:
     return [line.rstrip() for line in lines]
 
 
-def column(rows: Iterable[Row], name: str) -> Any:
+def column(rows: Iterable[Mapping[str, Any]], name: str) -> Any:
     return np.array([row[name] for row in rows], dtype=float)
 
 

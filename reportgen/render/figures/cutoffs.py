@@ -1,17 +1,17 @@
 """Figures along the axis of cutoffs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from reportgen.core.result import Row
 from reportgen.render.figures.canvas import Canvas, column
 
 # Stops run from the strictest, and a rate holds until the next one.
-STEPS: Row = {"drawstyle": "steps-post"}
+STEPS: dict[str, Any] = {"drawstyle": "steps-post"}
 
 
-def _stop(stops: Sequence[Row], cutoff: Row | None) -> Row | None:
+def _stop(stops: Sequence[Mapping[str, Any]], cutoff: Mapping[str, Any] | None) -> Mapping[str, Any] | None:
     keys = ("printed", "printed_as_log_odds")
     return next((stop for stop in stops if cutoff and all(stop[key] == cutoff[key] for key in keys)), None)
 
@@ -33,7 +33,7 @@ def criterion(canvas: Canvas, name: str, models: Sequence[str]) -> None:
             canvas.line(column(curve, "axis"), column(curve, "value"), model, **STEPS, **canvas.look(model))
             canvas.y_label = canvas.words["minimised" if curve[0]["minimised"] else "maximised"]
             if stop := _stop(curve, canvas.tables.one("cutoffs", model=model, criterion=name)):
-                look: Row = {"marker": "o", "markerfacecolor": "white", "markersize": 4.5, "zorder": 3}
+                look: dict[str, Any] = {"marker": "o", "markerfacecolor": "white", "markersize": 4.5, "zorder": 3}
                 canvas.line([stop["axis"]], [stop["value"]], color=canvas.look(model)["color"], **look)
                 chosen.append(stop["axis"])
     canvas.score_axis(models[0], True, chosen)
@@ -45,8 +45,10 @@ def rates(canvas: Canvas, model: str, split: str, criterion: str | None) -> None
         canvas.tables.where("cutoff_curves", model=model, split=split),
         canvas.tables.where("splits", split=split)[0],
     )
-    x, others = column(stops, "axis"), size["n"] - size["events"]
-    canvas.line(x, column(stops, "tp") / size["events"], canvas.words["sensitivity"], **STEPS, **canvas.look(model))
+    x, others = column(stops, "axis"), size.weighted_n - size.weighted_events
+    canvas.line(
+        x, column(stops, "tp") / size.weighted_events, canvas.words["sensitivity"], **STEPS, **canvas.look(model)
+    )
     canvas.line(
         x,
         1 - column(stops, "fp") / others,
@@ -65,7 +67,7 @@ def scores(canvas: Canvas, model: str, split: str, criterion: str | None) -> Non
     bins, run = canvas.tables.where("score_bins", model=model, split=split), canvas.backdrop.result.run
     edges = np.repeat([*column(bins, "low"), bins[-1]["high"]], 2)
     events, others = (np.pad(np.repeat(n / n.sum(), 2), 1) for n in (column(bins, "events"), column(bins, "others")))
-    canvas.line(edges, events, f"{run['target']} = {run['positive']}", color=canvas.look(model)["color"])
+    canvas.line(edges, events, run["event"], color=canvas.look(model)["color"])
     canvas.axes.fill(edges, others, color=canvas.theme["muted"], alpha=0.3, linewidth=0)
     canvas.key(canvas.words["others"], color=canvas.theme["muted"], alpha=0.3, linewidth=5, solid_capstyle="butt")
     canvas.shares("y", 1.05 * max(events.max(), others.max()))

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from reportgen.core.result import Row
 from reportgen.render.figures.canvas import Canvas, column
+from reportgen.tables.data import Split
 
 
-def _size(canvas: Canvas, split: str) -> Row:
-    canvas.title = canvas.words["split"].format(split).capitalize()
-    return canvas.tables.where("splits", split=split)[0]
+def _size(canvas: Canvas, split: str) -> Split:
+    canvas.title = canvas.words["split"].format(canvas.backdrop.words["split_label"][split]).capitalize()
+    return canvas.tables.the(Split, split=split)
 
 
 def roc(canvas: Canvas, split: str, models: Sequence[str], criteria: Sequence[str] = ()) -> None:
     """A line's colour is its model, and a point's shape is its criterion."""
     size = _size(canvas, split)
-    events, others = size["events"], size["n"] - size["events"]
+    events, others = size.weighted_events, size.weighted_n - size.weighted_events
     canvas.line([0, 1], [0, 1], **canvas.guide)
     for model in models:
         curve = canvas.tables.where("roc", model=model, split=split)
@@ -24,7 +24,13 @@ def roc(canvas: Canvas, split: str, models: Sequence[str], criteria: Sequence[st
         for point in canvas.tables.where("confusion", criterion=criterion, split=split):
             if point["model"] in models:
                 colour = canvas.look(point["model"])["color"]
-                canvas.line([point["fp"] / others], [point["tp"] / events], color=colour, clip_on=False, **look)
+                canvas.line(
+                    [point.weighted("fp") / others],
+                    [point.weighted("tp") / events],
+                    color=colour,
+                    clip_on=False,
+                    **look,
+                )
                 canvas.key(criterion, color=canvas.theme["ink"], **look)
     canvas.shares("x")
     canvas.shares("y")
@@ -37,7 +43,7 @@ def precision_recall(canvas: Canvas, split: str, models: Sequence[str]) -> None:
     for model in models:
         curve = canvas.tables.where("roc", model=model, split=split)[1:]
         tp, fp = (column([curve[0], *curve], count) for count in ("tp", "fp"))
-        recall, precision = [0, *tp[1:] / size["events"]], tp / (tp + fp)
+        recall, precision = [0, *tp[1:] / size.weighted_events], tp / (tp + fp)
         canvas.line(recall, precision, model, drawstyle="steps-pre", **canvas.look(model))
     canvas.shares("x")
     canvas.shares("y")

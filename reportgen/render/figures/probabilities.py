@@ -27,6 +27,7 @@ def decision(canvas: Canvas, split: str, models: Sequence[str]) -> None:
         curve = canvas.tables.where("decision_curve", model=model, split=split)
         canvas.line(column(curve, "threshold"), column(curve, "net_benefit"), model, **canvas.look(model))
     thresholds, rate = column(curve, "threshold"), canvas.tables.where("splits", split=split)[0]["event_rate"]
+    rate = canvas.backdrop.result.run["spec"]["cutoffs"]["prevalence"] or rate
     canvas.line(thresholds, column(curve, "all_positive"), canvas.words["all_positive"], **canvas.guide)
     canvas.line([0, thresholds[-1]], [0, 0], canvas.words["all_negative"], color=canvas.theme["ink"], linewidth=0.6)
     canvas.shares("x", thresholds[-1])
@@ -39,7 +40,9 @@ def grades(canvas: Canvas, model: str, split: str) -> None:
     names = ["\n".join(wrapped(row["grade"], 35)) for row in rows]
     y, upper, predicted = -np.arange(len(rows)), column(rows, "event_rate_upper"), column(rows, "predicted")
     for at, row in zip(y, rows, strict=True):
-        canvas.line([row["event_rate_lower"], row["event_rate_upper"]], [at, at], color=colour, linewidth=0.8)
+        canvas.line(
+            np.array([row.event_rate_lower, row.event_rate_upper], dtype=float), [at, at], color=colour, linewidth=0.8
+        )
     canvas.line(column(rows, "event_rate"), y, canvas.words["observed"], color=colour, marker="o", linestyle="")
     if not np.isnan(predicted).all():
         look = {"color": canvas.theme["ink"], "marker": "|", "markersize": 8, "linestyle": ""}

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from reportgen.core.result import Row
 from reportgen.render.figures.canvas import Canvas, column, width_of
 
-_GUIDES = {"observed_expected": 1.0, "psi": 0.1}
 
-
-def _trend(canvas: Canvas, series: Mapping[str, Sequence[Row]], figure: str, places: list[object], key: str) -> None:
+def _trend(
+    canvas: Canvas, series: Mapping[str, Sequence[Mapping[str, Any]]], figure: str, places: list[object], key: str
+) -> None:
     """The first model gets its intervals."""
     for index, (model, rows) in enumerate(series.items()):
         x, look = [places.index(row[key]) for row in rows], canvas.look(model)
@@ -23,10 +23,10 @@ def _trend(canvas: Canvas, series: Mapping[str, Sequence[Row]], figure: str, pla
             x, column(rows, figure), model if of_model and len(series) > 1 else None, marker="o", markersize=2.5, **look
         )
         if not of_model:
-            canvas.shares("y", 1.05 * max(row["event_rate_upper"] for row in rows) or 1)
+            canvas.shares("y", 1.05 * max(row["event_rate_upper"] or 0 for row in rows) or 1)
             break
-    if figure in _GUIDES:
-        canvas.line([-0.5, len(places) - 0.5], [_GUIDES[figure]] * 2, **canvas.guide)
+    if guide := {"observed_expected": 1.0, "psi": canvas.backdrop.result.policy.material_psi}.get(figure):
+        canvas.line([-0.5, len(places) - 0.5], [guide] * 2, **canvas.guide)
     labels = [str(place) for place in places]
     every = math.ceil(len(labels) * (max(map(width_of, labels)) + 3) / (canvas.width - 18))
     shown = np.arange(len(labels))[(len(labels) - 1) // 2 % every :: every]

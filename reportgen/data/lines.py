@@ -1,0 +1,124 @@
+"""Read every line of every source, and type what the spec needs of it."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen.core.dataset import Category, Column
+from reportgen.data.readers.sources import read_sources
+from reportgen.data.typing.table import SourceTable
+from reportgen.data.wanted import WantedColumns
+from reportgen.errors import InputError
+from reportgen.spec.schema import Spec
+from reportgen.stats import Bools, Floats, Ints
+
+MAX_CASES = 999_999_999
+
+
+@dataclass
+class Lines:
+    wanted: WantedColumns
+    table: SourceTable
+    columns: dict[str, Column]
+    events: Any
+    """Whether each line is an event or, in a table of events and counts, how many it holds."""
+    about_outcome: dict[str, Any]
+    dates: Any
+    as_of: date | None
+    """The end of the outcome window, if there is one."""
+    count: Floats | None
+    weight: Floats | None
+    clusters: Ints | None
+    groups: Ints | None
+
+    @cached_property
+    def pending(self) -> Bools:
+        pending = self.table.is_case & ~self.table.has_outcome
+        if window := self.wanted.spec.data.window:
+            last_known = pd.Timestamp(self.as_of) - pd.DateOffset(**{window[1]: window[0]})
+            pending |= self.table.is_case & (self.dates > np.datetime64(last_known.date()))
+        return pending
+
+    @cached_property
+    def cases(self) -> Ints:
+        """How many each line stands for."""
+        return (
+            np.ones(len(self.events), dtype=np.int8)
+            if self.count is None
+            else np.nan_to_num(self.count).astype(np.int64)
+        )
+
+    @cached_property
+    def known_events(self) -> Ints:
+        events = self.events * self.cases if self.events.dtype == bool else np.nan_to_num(self.events).astype(np.int64)
+        return events * ~self.pending
+
+
+def _refuse_first(table: SourceTable, name: str, wrong: Bools, problem: str) -> None:
+    if (wrong := wrong & table.is_case).any():
+        raise table.refuse(int(np.argmax(wrong)), name, problem)
+
+
+def _numbers(columns: dict[str, Column], name: str) -> Floats:
+    column = columns[name]
+    assert not isinstance(column, Category)
+    return column
+
+
+def _amounts(table: SourceTable, columns: dict[str, Column], name: str | None, key: str) -> Floats | None:
+    if not name:
+        return None
+    values = _numbers(columns, name)
+    _refuse_first(table, name, values < 0, f"is negative, which a {key} cannot be.")
+    if key != "weight":
+        _refuse_first(
+            table, name, values % 1 > 0, "is no whole number of cases. Sampling weights go under data.weight."
+        )
+        if np.nansum(values[table.is_case]) > MAX_CASES:
+            raise InputError(f"Column '{name}' adds up to more than the limit of {MAX_CASES:,} cases.")
+    return values
+
+
+def read_lines(spec: Spec, folder: Path, frame: Any = None) -> Lines:
+    wanted, data = WantedColumns(spec), spec.data
+    reading = data.model_copy(update={"target": data.target or data.events})
+    table = SourceTable(read_sources(reading, folder, frame, wanted), reading, wanted.target)
+    if not data.events:
+        events, positive, negative = table.outcome()
+    count_name, weight_name, events_name = (wanted.named_by(key) for key in ("count", "weight", "events"))
+    grades = wanted.of_models("grade")
+    numbers = {*wanted.of_models("column"), *filter(None, (count_name, weight_name, events_name))}
+    names = [name for name in wanted.names if name in {*wanted.modelled, *numbers, *grades, *wanted.watched}]
+    columns = table.columns(names, {*wanted.categories, *grades}, numbers, wanted.probabilities)
+    for name in wanted.probabilities:
+        problem = "is not a probability between 0 and 1. Rescale the column, or leave out probability: true."
+        _refuse_first(table, name, (_numbers(columns, name) < 0) | (_numbers(columns, name) > 1), problem)
+    count = _amounts(table, columns, count_name, "count")
+    if events_name and count is not None:
+        counted = _amounts(table, columns, events_name, "count")
+        assert counted is not None
+        _refuse_first(table, events_name, counted > count, f"is more than the row's {count_name}.")
+        about: dict[str, Any] = {"positive": None, "negative": [], "event": f"an event ({events_name})"}
+    else:
+        about = {"positive": positive, "negative": negative, "event": f"{wanted.target} = {positive}"}
+    clusters, groups = (
+        table.labels(wanted.column(name)).codes if name else None for name in (data.cluster, spec.split.group)
+    )
+    return Lines(
+        wanted=wanted,
+        table=table,
+        columns=columns,
+        events=counted if events_name else events,
+        about_outcome={"target": wanted.target} | about,
+        dates=table.dates(wanted.column(spec.date_column)) if spec.date_column else None,
+        as_of=(data.as_of or datetime.now(UTC).date()) if data.window else None,
+        count=count,
+        weight=_amounts(table, columns, weight_name, "weight"),
+        clusters=groups if clusters is None else clusters,
+        groups=clusters if groups is None else groups,
+    )

@@ -1,0 +1,87 @@
+"""What every topic is given: the study as a whole, and one model's view of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.core.dataset import Category, Dataset
+from reportgen.core.design import Design
+from reportgen.core.policy import Policy
+from reportgen.core.scores import Scale, Scores
+from reportgen.evaluate.choosing import Choice
+from reportgen.evaluate.groups import Group, groups_of
+from reportgen.spec.models import ModelSpec
+from reportgen.spec.schema import Spec
+from reportgen.stats.calibration import Forecasts
+from reportgen.stats.sample import Sample
+
+
+@dataclass
+class Study:
+    spec: Spec
+    policy: Policy
+    dataset: Dataset
+    design: Design
+    _groups: dict[str, dict[str, list[Group]]] = field(default_factory=dict)
+
+    def groups(self, key: str, column: Callable[[], Category], pool: bool = False) -> dict[str, list[Group]]:
+        """Each split's cases by the levels of a column. They are found once under this key, for all models."""
+        if key not in self._groups:
+            levels = column()
+            self._groups[key] = {split: groups_of(levels, cases, pool) for split, cases in self.design.splits.items()}
+        return self._groups[key]
+
+
+@dataclass
+class ModelView:
+    name: str
+    study: Study
+    scores: Scores
+    choices: list[Choice]
+    """The cutoffs that exist."""
+
+    @property
+    def model(self) -> ModelSpec:
+        return self.study.spec.models[self.name]
+
+    @property
+    def scale(self) -> Scale:
+        return self.scores.scale
+
+    @property
+    def samples(self) -> dict[str, Sample]:
+        return self.scores.samples
+
+    @property
+    def prevalence(self) -> float | None:
+        return self.study.spec.cutoffs.prevalence
+
+    def sample_of(self, split: str, group: Group) -> Sample:
+        return Sample(self.samples[split].scores[group.at], group.cases)
+
+    @cached_property
+    def _in_population(self) -> dict[str, Sample]:
+        """A given probability speaks of the population. One that is fitted here speaks of the sample."""
+        if self.scores.fitted or self.prevalence is None:
+            return {}
+        return {split: Sample(s.scores, s.cases.at_prevalence(self.prevalence)) for split, s in self.samples.items()}
+
+    def for_calibration(self, split: str, group: Group | None = None, sample: Sample | None = None) -> Sample:
+        """The cases with an outcome, weighted as the probabilities assume. `sample` is the group's, if at hand."""
+        if not self._in_population:
+            return (sample or (self.sample_of(split, group) if group else self.samples[split])).known
+        return (
+            self._in_population[split][group.at].known if group else self.samples[split].at_prevalence(self.prevalence)
+        )
+
+    def mean_probability(self, sample: Sample) -> float:
+        return sample.cases.mean(self.scale.shown(sample.scores)) if self.scale.is_probability else np.nan
+
+    def forecasts(self, sample: Sample) -> Forecasts:
+        """Without probabilities, every figure that needs them is undefined."""
+        values = sample.tally.values
+        if not self.scale.is_probability:
+            return Forecasts(sample, np.full_like(values, np.nan), np.full_like(values, np.nan))
+        return Forecasts(sample, self.scale.shown(values), self.scale.log_odds(values))

@@ -1,0 +1,57 @@
+"""What may be said of drift, and of performance over time."""
+
+from dataclasses import dataclass
+
+from reportgen.render.facts.report import Report
+from reportgen.tables.data import Split
+from reportgen.tables.groups import Period
+from reportgen.tables.stability import Stability
+
+PERIODS_LISTED = 60
+
+
+@dataclass(frozen=True)
+class StabilityFacts:
+    measured: list[Stability]
+    drifted: list[Stability]
+    is_steady: bool
+    """Something was judged, and nothing has drifted."""
+    unjudged: list[str | None]
+    period_splits: list[str]
+    periods: list[Period]
+    has_earlier_periods: bool
+    auc_range: list[Period]
+    """The periods with the lowest and the highest AUC."""
+    has_level: bool
+    off_level: list[str]
+    """The periods whose interval of observed over expected excludes 1."""
+    undated: float
+
+
+def stability_facts(report: Report) -> StabilityFacts:
+    tables = report.tables
+    measured = [row for row in tables.where(Stability) if row.psi is not None]
+    periods = tables.where(Period, model=report.focus.model)
+    in_sequence = len({row.period for row in periods}) == len(periods) or report.result.run["split_by"] == "date"
+    sizes = tables.where(Split) if in_sequence else [report.size]
+    drawn = sorted(
+        (row for row in periods if any(row.split == size.split for size in sizes)), key=lambda row: row.period
+    )
+    listed = drawn[-PERIODS_LISTED:]
+    ranked = sorted((row for row in listed if row.auc is not None), key=lambda row: row["auc"])
+    levels = [row for row in listed if row.observed_expected is not None]
+    return StabilityFacts(
+        measured=measured,
+        drifted=[row for row in measured if row.drift],
+        is_steady={row.drift for row in measured} - {None} == {False},
+        unjudged=list(dict.fromkeys(row.model for row in measured if row.drift is None)),
+        period_splits=[size.split for size in sizes],
+        periods=listed,
+        has_earlier_periods=len(drawn) > len(listed),
+        auc_range=[ranked[0], ranked[-1]] if len(ranked) > 1 else [],
+        has_level=bool(levels),
+        off_level=sorted(
+            {row.period for row in levels if not row["observed_expected_lower"] <= 1 <= row["observed_expected_upper"]}
+        ),
+        undated=sum(size.n + (size.pending or 0) for size in sizes) - sum(row.n + (row.pending or 0) for row in drawn),
+    )

@@ -1,0 +1,71 @@
+"""What the first page may say."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from reportgen.render.facts.report import Report
+from reportgen.tables.review import Check, Finding, Status
+from reportgen.tables.stability import Stability
+
+
+@dataclass(frozen=True)
+class FindingGroup:
+    """Findings of one kind, so that the reason and the remedy are said once."""
+
+    code: str
+    status: Status
+    title: str
+    why: str
+    action: str
+    findings: list[Finding] = field(default_factory=list, compare=False)
+
+
+def finding_groups(report: Report) -> list[FindingGroup]:
+    groups: dict[FindingGroup, FindingGroup] = {}
+    for found in report.tables.where(Finding):
+        if found.status != "pass":
+            group = FindingGroup(found.code, found.status, found.title, found.why, found.action)
+            groups.setdefault(group, group).findings.append(found)
+    return list(groups.values())
+
+
+@dataclass(frozen=True)
+class SummaryFacts:
+    checks: Counter[str]
+    """How many have each status."""
+    warnings: dict[str, list[str | None]]
+    """The models that each built-in warning is about, by its title."""
+    focus_fails_a_check: bool
+    is_below_chance: bool
+    ruled_out: list[str]
+    """The faults that the tests could have found in a lone model, and did not."""
+    is_cutoff_advised: bool
+    is_cutoff_useless: bool
+
+
+def _ruled_out(report: Report) -> list[str]:
+    if len(report.models) > 1 or report.split == "train":
+        return []
+    tested = {
+        "miscalibration": report.size.rarer and report.metric(report.focus.model, "log_loss").value is not None,
+        "drift": any(row.drift is not None for row in report.tables.where(Stability)),
+    }
+    found = {finding.code.replace("grade_backtest", "miscalibration") for finding in report.tables.where(Finding)}
+    return [fault for fault, was_tested in tested.items() if was_tested and fault not in found]
+
+
+def summary_facts(report: Report) -> SummaryFacts:
+    advice, checks, warnings = report.advice, report.tables.where(Check), dict[str, list[str | None]]()
+    for finding in report.tables.where(Finding, status="warn"):
+        if finding.code != "check" and finding.model not in warnings.setdefault(finding.title, []):
+            warnings[finding.title].append(finding.model)
+    upper = report.corrected(advice.model, "auc").upper
+    return SummaryFacts(
+        checks=Counter(check.status for check in checks),
+        warnings=warnings,
+        focus_fails_a_check=any(check.model in (advice.model, None) and check.status == "fail" for check in checks),
+        is_below_chance=upper is not None and upper < 0.5,
+        ruled_out=_ruled_out(report),
+        is_cutoff_advised=not advice.withheld and advice.criterion_reason != "useless",
+        is_cutoff_useless=bool(report.findings("no_gain", model=advice.model, criterion=advice.criterion)),
+    )

@@ -1,0 +1,79 @@
+"""Scores with the cases that they are for. Every statistic about a model starts here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from reportgen.stats import Bools, Floats, Ints
+from reportgen.stats.cases import Cases
+from reportgen.stats.intervals import Share
+from reportgen.stats.tally import Tally
+
+
+@dataclass(frozen=True)
+class Sample:
+    scores: Floats
+    """A higher one is more likely an event."""
+    cases: Cases
+
+    @classmethod
+    def of(cls, scores: Floats, outcome: Bools, **by_row: Any) -> Self:
+        return cls(scores, Cases(np.arange(len(scores)), outcome, **by_row))
+
+    def __getitem__(self, at: Any) -> Self:
+        return type(self)(self.scores[at], self.cases[at])
+
+    @cached_property
+    def known(self) -> Self:
+        """The part that has outcomes."""
+        cases = self.cases
+        return (
+            self
+            if cases.known is cases or cases.pending is None
+            else type(self)(self.scores[~cases.pending], cases.known)
+        )
+
+    def at_prevalence(self, prevalence: float | None) -> Self:
+        return (
+            self.known
+            if prevalence is None
+            else type(self)(self.known.scores, self.cases.known.at_prevalence(prevalence))
+        )
+
+    @cached_property
+    def _ranked(self) -> tuple[Floats, Ints]:
+        values, rising = np.unique(self.scores, return_inverse=True)
+        return values[::-1], len(values) - 1 - rising
+
+    @property
+    def positions(self) -> Ints:
+        """Where each row's score is in the tally."""
+        return self.known._ranked[1]
+
+    def _tally(self, cases: Cases) -> Tally:
+        if cases.mass is None:
+            return Tally.of(self.scores, cases.outcome)
+        values, positions = self._ranked
+        others, events = cases.totals(positions + len(values) * cases.outcome, 2 * len(values)).reshape(2, -1)
+        return Tally(values, events, others, cases.total() / cases.number() if len(cases) else 1)
+
+    @cached_property
+    def tally(self) -> Tally:
+        """Weighted, and of the cases that have an outcome."""
+        return self._tally(self.cases) if self.known is self else self.known.tally
+
+    @cached_property
+    def unweighted_tally(self) -> Tally:
+        return self.tally if self.cases.weight is None else self.known._tally(self.cases.known.unweighted)
+
+    def by_row(self, of_event: Floats, of_other: Floats) -> Floats:
+        """From a value for each class at each score of the tally, the value for each row with an outcome."""
+        return np.where(self.cases.known.outcome, of_event[self.positions], of_other[self.positions])
+
+    def event_rate(self) -> Share:
+        cases = self.cases.known
+        return cases.uncertainty.share(
+            cases.total(cases.outcome), cases.total(), lambda: (cases.outcome, np.ones(len(cases)))
+        )
