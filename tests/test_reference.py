@@ -28,7 +28,7 @@ def test_case(path, tmp_path):
         return
     assert reportgen.run(path, out=out, formats="json").exit_code == ending["exit"]
     results = json.loads((out / "results.json").read_bytes(), parse_constant=pytest.fail)
-    assert results["format"] == 1
+    assert results["format"] == 2
     for line in (line for line in lines if "table" in line):
         rows = [row for row in results[line["table"]] if line["where"].items() <= row.items()]
         assert bool(rows) != line.get("absent", False), line

@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.optimize import isotonic_regression
-from scipy.special import ndtr
+from scipy.special import expit, logit, ndtr
 
 from reportgen.stats import Floats, Ints
-from reportgen.stats.intervals import Estimate, normal, wald
+from reportgen.stats.intervals import Estimate, critical, wald
 from reportgen.stats.sample import Sample
 from reportgen.stats.tally import Tally
 from reportgen.stats.uncertainty import Error
@@ -49,7 +49,11 @@ def auc_error(sample: Sample) -> Error:
 
 
 def auc_interval(area: float, error: Error) -> Estimate:
-    return normal(area, *error, 0, 1)
+    """On the log-odds scale, which covers better than area ± error where events are few or the area is high."""
+    if not 0 < area < 1 or not error.value > 0:
+        return Estimate(area, area, area) if error.value == 0 else Estimate(area)
+    margin = critical(error.freedom) * error.value / (area * (1 - area))
+    return Estimate(area, float(expit(logit(area) - margin)), float(expit(logit(area) + margin)))
 
 
 def auc_estimate(sample: Sample) -> Estimate:
