@@ -8,10 +8,13 @@ from conftest import INPUTS, ROOT, TESTS
 
 import reportgen
 
-LOANS = ROOT.parent / "shared/reference/loans/gam.yaml"
+NOT_TO_BE_COPIED = [ROOT.parent / "shared/reference" / name for name in ("loans/gam.yaml", "rows/counted.yaml")]
 CASES = [
-    *sorted([*TESTS.glob("reference/*.yaml"), *INPUTS.rglob("*.yaml")]),
-    pytest.param(LOANS, marks=pytest.mark.skipif(not LOANS.exists(), reason="the loans may not be copied here")),
+    *sorted([*TESTS.glob("reference/**/*.yaml"), *INPUTS.rglob("*.yaml")]),
+    *(
+        pytest.param(path, marks=pytest.mark.skipif(not path.exists(), reason="the loans may not be copied here"))
+        for path in NOT_TO_BE_COPIED
+    ),
 ]
 
 

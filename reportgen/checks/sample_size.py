@@ -19,8 +19,9 @@ def _of_split(review: Review, split: Split) -> None:
         return
     if not split.rarer:
         find("not_evaluated", "warn", case="one_class", **about)
-    elif counts and split.rarer < policy.enough_events:
-        find("too_few_events", "warn" if split.rarer < policy.few_events else "note", case="split", **about)
+    elif counts and (worth := split.effective_rarer or 0) < policy.enough_events:
+        case = "split" if worth == split.rarer else "effective"
+        find("too_few_events", "warn" if worth < policy.few_events else "note", case=case, worth=round(worth), **about)
     if split.rarer == 1:
         find("not_evaluated", "not_evaluated", case="one_row", **about)
     if counts and split.clusters is not None and split.clusters < policy.few_clusters:

@@ -136,6 +136,7 @@ def _describe(dataset: Dataset, design: Design, evidence: Evidence) -> None:
                 weighted_events=cases.events
                 if cases.weight is None
                 else known.in_weight_units(known.total(known.outcome)),
+                effective_rarer=cases.effective_rarer,
                 first_date=str(np.min(dates)) if len(dates) else None,
                 last_date=str(np.max(dates)) if len(dates) else None,
             )

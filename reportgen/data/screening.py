@@ -48,7 +48,7 @@ def _summary(column: Column, cases: Cases) -> dict[str, Any]:
         }
     summary = {"type": "number", "missing": cases.number(gaps := np.isnan(column))}
     known, values = (cases[~gaps], column[~gaps]) if gaps.any() else (cases, column)
-    if (n := known.number()) < 2:
+    if (n := known.uncertainty.draws) < 2:
         return summary
     # In units of a power of two near the largest value, so that no square overflows or vanishes.
     unit = np.ldexp(0.5, np.frexp(np.abs(values).max())[1])

@@ -36,7 +36,7 @@ def _place(view: ModelView, choice: Choice) -> dict[str, Any]:
 def _uncertainty(view: ModelView, choice: Choice, choosing: Sample, draws: Draws | None) -> dict[str, Any]:
     if not (draws and len(draws.cutoff)):
         return {}
-    ends, rates = draws.interval(), choice.rates(choosing)
+    ends, rates = draws.interval(choosing), choice.rates(choosing)
     lower, upper = sorted(view.scale.shown(ends))
     most, least = choosing.tally.called_positive(ends)[0] / choosing.tally.positives
     optimism = {rate: getattr(draws, f"{rate}_optimism").mean() for rate in RATES}

@@ -29,7 +29,7 @@ def _back_test(view: ModelView, split: str, group: Group) -> Grade:
     sample = view.sample_of(split, group)
     known, share = view.for_calibration(split, group, sample), group.cases.total() / view.samples[split].cases.total()
     row = Grade(
-        split=split, grade=group.level, share=share, **group.size, **wilson(*known.event_rate()).columns("event_rate")
+        split=split, grade=group.level, share=share, **group.size, **wilson(*known.cases.event_rate()).columns("event_rate")
     )
     if not row.n:
         row.predicted = view.mean_probability(sample)

@@ -1,7 +1,9 @@
 """Groups of rows: by the levels of a category, or by bands of a number."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +14,8 @@ from reportgen.stats.cases import Cases
 from reportgen.support.formats import distinct_numbers
 
 
-class Group(NamedTuple):
+@dataclass(frozen=True)
+class Group:
     level: str
     at: Ints
     """Positions among the split's cases."""
@@ -21,6 +24,13 @@ class Group(NamedTuple):
     @property
     def size(self) -> dict[str, Any]:
         return {"n": self.cases.n, "events": self.cases.events, "pending": self.cases.n_pending}
+
+    @cached_property
+    def draws(self) -> dict[str, float]:
+        """The independent draws behind each rate."""
+        known = self.cases.known
+        of_outcomes = {"sensitivity": known.draws(known.outcome), "specificity": known.draws(~known.outcome)}
+        return of_outcomes | {"flag_rate": self.cases.uncertainty.draws}
 
 
 def groups_of(column: Category, cases: Cases, pool: bool) -> list[Group]:

@@ -48,7 +48,7 @@ def add_periods(view: ModelView, evidence: Evidence) -> None:
                     predicted=view.mean_probability(sample if group.cases.n_pending else known),
                     **auc_interval(auc(sample.tally), error).columns("auc"),
                     auc_std_error=error.value,
-                    **wilson(*known.event_rate()).columns("event_rate"),
+                    **wilson(*known.cases.event_rate()).columns("event_rate"),
                     **observed_expected(view.forecasts(known)).columns("observed_expected"),
                 )
             )

@@ -45,10 +45,8 @@ def _extremes(groups: list[tuple[Group, Rates]], rate: str, policy: Policy) -> l
     """The lowest and the highest group, among those with enough of the cases that this rate is a share of."""
 
     def is_judged(group: Group) -> bool:
-        cases = group.cases
-        of_outcome = {"sensitivity": cases.events, "specificity": cases.n - cases.events}
-        enough = of_outcome[rate] >= policy.group_events if rate in of_outcome else cases.number() >= policy.group_rows
-        return enough and group.level != POOLED_LEVEL
+        enough = policy.group_rows if rate == "flag_rate" else policy.group_events
+        return group.draws[rate] >= enough and group.level != POOLED_LEVEL
 
     judged = [Rated(group.level, getattr(rates, rate)) for group, rates in groups if is_judged(group)]
     judged.sort(key=lambda rated: round(rated.share.hits / rated.share.n, 12))
@@ -92,7 +90,7 @@ def _add_variable(view: ModelView, variable: str, split: str, groups: list[Group
             # A pool that is itself small would still show how its few rows turned out.
             if group.cases.number() < FEWEST_NAMED:
                 row = {"n": row["n"], "pending": row["pending"]}
-            too_small = group.level == POOLED_LEVEL or group.cases.rarer < policy.group_events
+            too_small = group.level == POOLED_LEVEL or min(group.draws.values()) < policy.group_events
             criterion = choice.request.label if choice else None
             evidence.add(
                 Segment(

@@ -10,6 +10,7 @@ import numpy as np
 from reportgen.stats import Floats, Ints
 from reportgen.stats.confusion import Confusion
 from reportgen.stats.goals import Nearest
+from reportgen.stats.sample import Sample
 from reportgen.stats.selection import Chooser, beats, keys, leaders, values_at
 from reportgen.stats.tally import Tally
 
@@ -26,8 +27,20 @@ class Draws(NamedTuple):
     """The rate in the resample that chose the cutoff, less the rate on the original rows."""
     specificity_optimism: Floats
 
-    def interval(self) -> Floats:
-        return np.quantile(self.cutoff, [0.025, 0.975], method="inverted_cdf")
+    def interval(self, sample: Sample) -> Floats:
+        """The central 95%. A criterion that can stop only at an event's score never sees the gap to the next case
+        of the rarer outcome, so its ends move out by one such draw.
+        """
+        ends = np.quantile(self.cutoff, [0.025, 0.975], method="inverted_cdf")
+        tally, cases = sample.tally, sample.cases.known
+        at = (tally.position(self.cutoff) - 1).clip(0)
+        if not ((tally.values[at] == self.cutoff) & (tally.events[at] > 0)).all():
+            return ends
+        rarer, called = (cases.outcome, tally.tp) if cases.events == cases.rarer else (~cases.outcome, tally.fp)
+        step, (low, high) = called[-1] / cases.draws(rarer) * (1 + 1e-9), tally.position(ends)
+        below, above = np.searchsorted(called, [called[low - 1] + step, called[high] - step])
+        lowest = np.searchsorted(called, called[-1])
+        return tally.values[[max(min(below, lowest), low) - 1, np.clip(above, 1, high) - 1]]
 
 
 def draws_of(original: Tally | None, cutoff: Floats, caught: Floats, false: Floats) -> Draws:

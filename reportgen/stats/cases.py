@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from reportgen.stats import Bools, Floats, Ints
+from reportgen.stats.intervals import Share
 from reportgen.stats.uncertainty import Independent, Linearised
 
 _BY_ROW = ("rows", "outcome", "pending", "count", "weight", "cluster", "fold")
@@ -105,6 +106,25 @@ class Cases:
     @property
     def rarer(self) -> float:
         return min(self.events, self.n - self.events)
+
+    def draws(self, among: Bools) -> float:
+        """The cases among these or, where there are clusters, the clusters that hold some."""
+        return self.number(among) if self.cluster is None else len(np.unique(self.cluster[among])) / self.repeats
+
+    @cached_property
+    def effective_rarer(self) -> float:
+        """The independent, equally weighted cases of the rarer outcome that would tell as much of the event rate."""
+        known = self.known
+        if known.are_independent or not self.rarer:
+            return self.rarer
+        rate = known.event_rate()
+        return min(rate.hits, rate.rest.hits, self.rarer)
+
+    def event_rate(self) -> Share:
+        known = self.known
+        return known.uncertainty.share(
+            known.total(known.outcome), known.total(), lambda: (known.outcome, np.ones(len(known)))
+        )
 
     def in_weight_units(self, totals: Any) -> Any:
         """Weighted totals as the user's own weights give them."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from reportgen.stats import Bools, Floats, Ints
 from reportgen.stats.cases import Cases
-from reportgen.stats.intervals import Share
 from reportgen.stats.tally import Tally
 
 
@@ -71,9 +70,3 @@ class Sample:
     def by_row(self, of_event: Floats, of_other: Floats) -> Floats:
         """From a value for each class at each score of the tally, the value for each row with an outcome."""
         return np.where(self.cases.known.outcome, of_event[self.positions], of_other[self.positions])
-
-    def event_rate(self) -> Share:
-        cases = self.cases.known
-        return cases.uncertainty.share(
-            cases.total(cases.outcome), cases.total(), lambda: (cases.outcome, np.ones(len(cases)))
-        )

@@ -15,6 +15,7 @@ class Split(Row, table="splits", keys="split"):
     clusters: Figure = None
     weighted_n: Count
     weighted_events: Count
+    effective_rarer: Number = None
     first_date: str | None = None
     last_date: str | None = None
 
