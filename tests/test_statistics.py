@@ -3,7 +3,9 @@
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
+from conftest import SCORE, book, one, spec
 from scipy import stats
 from scipy.special import expit
 from sklearn import metrics
@@ -11,8 +13,12 @@ from statsmodels.api import GLM, families
 from statsmodels.stats import multitest, proportion
 
 from reportgen.core.scores import Scale
+from reportgen.evaluate.calls import calls, event_weight
 from reportgen.evaluate.printing import printed
 from reportgen.stats import calibration, discrimination, intervals, stability
+from reportgen.stats.cases import Cases
+from reportgen.stats.rates import Rates
+from reportgen.stats.sample import Sample
 from reportgen.stats.tally import Tally, merge_rounding_noise
 from reportgen.support import formats
 
@@ -25,6 +31,16 @@ def scored(seed, rows=300):
     return log_odds, rng.random(rows) < expit(0.7 * log_odds + 0.2)
 
 
+def forecasts_of(log_odds, y):
+    sample = Sample.of(log_odds, y)
+    return calibration.Forecasts(sample, expit(sample.tally.values), sample.tally.values)
+
+
+def binned(counts):
+    bins = np.repeat(np.arange(len(counts)), counts)
+    return stability.Binned(Cases(np.arange(len(bins)), np.zeros(len(bins), bool)), bins, len(counts))
+
+
 @seeds
 def test_ranking_metrics(seed):
     scores, y = scored(seed)
@@ -32,7 +48,7 @@ def test_ranking_metrics(seed):
     assert discrimination.auc(tally) == pytest.approx(metrics.roc_auc_score(y, scores))
     assert discrimination.average_precision(tally) == pytest.approx(metrics.average_precision_score(y, scores))
     assert discrimination.ks(tally) == pytest.approx(stats.ks_2samp(scores[y], scores[~y]).statistic)
-    assert tally.ranked(np.arange(1, 301)).tolist() == sorted(scores)
+    assert np.repeat(tally.values, tally.rows).tolist() == sorted(scores, reverse=True)
     at = discrimination.roc_outline(tally, 1000)
     assert np.trapezoid(tally.tp[at] / y.sum(), tally.fp[at] / (~y).sum()) == pytest.approx(discrimination.auc(tally))
 
@@ -40,8 +56,7 @@ def test_ranking_metrics(seed):
 @seeds
 def test_calibration_figures(seed):
     log_odds, y = scored(seed)
-    tally = Tally.of(log_odds, y)
-    forecasts = calibration.Forecasts(tally, expit(tally.values), tally.values)
+    forecasts = forecasts_of(log_odds, y)
     assert calibration.brier(forecasts).value == pytest.approx(metrics.brier_score_loss(y, expit(log_odds)))
     assert calibration.log_loss(forecasts).value == pytest.approx(metrics.log_loss(y, expit(log_odds)))
     slope = GLM(y, np.column_stack([np.ones(300), log_odds]), families.Binomial()).fit(tol=1e-12)
@@ -50,6 +65,43 @@ def test_calibration_figures(seed):
     assert calibration.calibration_intercept(forecasts)[:3] == pytest.approx(
         [*level.params, *level.conf_int()[0]], 1e-5
     )
+
+
+@seeds
+def test_a_mean_loss_has_the_interval_of_a_mean(seed):
+    log_odds, y = scored(seed)
+    p = expit(log_odds)
+    for measure, losses in ((calibration.brier, (y - p) ** 2), (calibration.log_loss, -stats.bernoulli.logpmf(y, p))):
+        expected = stats.norm.interval(0.95, losses.mean(), stats.sem(losses))
+        assert measure(forecasts_of(log_odds, y))[1:3] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("fitted_here", "freedom"), [(True, 8), (False, 10)])
+def test_hosmer_lemeshow(fitted_here, freedom):
+    rng = np.random.default_rng(0)
+    p = expit(log_odds := rng.normal(size=500))
+    y = rng.random(500) < p
+    deciles = pd.DataFrame({"y": y, "p": p, "not_y": ~y, "not_p": 1 - p}).groupby(pd.qcut(p, 10, labels=False)).sum()
+    statistic = stats.chisquare(deciles[["y", "not_y"]], deciles[["p", "not_p"]], axis=None).statistic
+    found = calibration.hosmer_lemeshow(forecasts_of(log_odds, y), fitted_here)
+    assert (found.value, found.p_value) == pytest.approx((statistic, stats.chi2.sf(statistic, freedom)))
+
+
+def test_only_a_fit_on_the_same_rows_costs_hosmer_lemeshow_two_degrees(compute):
+    run = compute(spec(models=SCORE | {"logit": {"formula": "~ a + b"}}), book())
+    for model, split, freedom in (("logit", "train", 8), ("logit", "test", 10), ("vendor", "train", 10)):
+        row = one(run, "metrics", model=model, split=split, metric="hosmer_lemeshow")
+        assert row["p_value"] == pytest.approx(stats.chi2.sf(row["value"], freedom))
+
+
+@pytest.mark.parametrize("prevalence", [0.02, 0.7])
+def test_predictive_values_at_a_declared_prevalence_follow_bayes(prevalence):
+    scores, y = scored(0)
+    sample, called = Sample.of(scores, y), scores >= -0.5
+    tp, fn = prevalence * called[y].mean(), prevalence * (~called[y]).mean()
+    fp, tn = (1 - prevalence) * called[~y].mean(), (1 - prevalence) * (~called[~y]).mean()
+    found = calls(Rates(sample, -0.5), event_weight(sample.tally, prevalence))
+    assert (found["precision"], found["npv"]) == pytest.approx((tp / (tp + fp), tn / (tn + fn)))
 
 
 @pytest.mark.parametrize(("hits", "n"), [(0, 10), (10, 10), (3, 17), (81, 263)])
@@ -74,6 +126,20 @@ def test_holm():
     assert intervals.holm([*p, np.nan])[:5] == pytest.approx(multitest.multipletests(p, method="holm")[1])
 
 
+def test_a_run_corrects_its_pairs_and_its_grades_by_holm(compute):
+    models = {name: {"kind": "score", "column": name} for name in "ab"} | {
+        "vendor": SCORE["vendor"] | {"grade": "region"}
+    }
+    tables = compute(spec(models=models), book()).result.tables
+    for table, raw, adjusted in (
+        ("comparisons", "p_value", "p_adjusted"),
+        ("grades", "jeffreys_p", "jeffreys_p_adjusted"),
+    ):
+        rows = tables.where(table, split="test")
+        expected = multitest.multipletests([row[raw] for row in rows], method="holm")[1]
+        assert len(rows) == 3 and [row[adjusted] for row in rows] == pytest.approx(expected, rel=1e-6, abs=0)
+
+
 def test_two_sample_drop_matches_a_z_test():
     assert discrimination.drop_p(0.8, 0.75, 0.025) == pytest.approx(stats.norm.sf(2))
 
@@ -86,14 +152,14 @@ def test_concentration():
 
 def test_psi_is_the_symmetric_divergence():
     before, now = np.array([30, 50, 20]), np.array([10, 25, 45])
-    assert stability.psi_terms(before, now).sum() == pytest.approx(
+    assert stability.psi_terms(binned(before), binned(now)).sum() == pytest.approx(
         stats.entropy(before, now) + stats.entropy(now, before)
     )
 
 
 def test_small_samples_raise_few_drift_alarms():
-    rng, before = np.random.default_rng(0), np.full(10, 500)
-    samples = rng.multinomial(100, before / 5000, 2000)
+    rng, before = np.random.default_rng(0), binned(np.full(10, 500))
+    samples = [binned(counts) for counts in rng.multinomial(100, before.shares, 2000)]
     assert np.mean([stability.psi_terms(before, now).sum() > 0.1 for now in samples]) > 0.35
     assert 0.03 < np.mean([stability.psi_noise(before, now)[0] < 0.05 for now in samples]) < 0.06
 
