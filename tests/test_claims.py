@@ -96,6 +96,7 @@ CLAIMS = {
         ("it expects [245.0] events, and there are [515]", "decayed", "steady"),
         ("of [shy] do not match …slope is [2.00], not 1, so they are too timid", "distorted", "steady"),
         ("of [bold] do not match …slope is [0.50], not 1, so they are too extreme", "distorted", "steady"),
+        ("so they are too extreme", "distorted", "backwards"),
         ("The tests also find miscalibration in [lower].", "distorted", "decayed"),
         ("which says little for a model fitted on those rows", "own rows", "folds"),
         ("though [42 events] could reveal only a large one", "slipped", "steady"),
