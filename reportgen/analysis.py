@@ -3,7 +3,6 @@
 import hashlib
 import platform
 from collections.abc import Mapping
-from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
@@ -11,13 +10,13 @@ from typing import Any
 
 import pandas as pd
 
-from reportgen.checks.builtin import add_builtin_findings, add_cutoff_findings
+from reportgen.checks.builtin import add_builtin_findings
 from reportgen.checks.declared import add_declared_checks, refuse_unknown_variables
 from reportgen.checks.history import Earlier, add_history, find_stalled_feed
 from reportgen.checks.recommendation import add_recommendation
 from reportgen.checks.review import Review
+from reportgen.checks.weighing import apply_policy, set_other_models_aside
 from reportgen.core.findings import Evidence
-from reportgen.core.policy import Policy
 from reportgen.core.result import Result
 from reportgen.data.prepare import Prepared, prepare
 from reportgen.errors import InputError
@@ -28,6 +27,7 @@ from reportgen.evaluate.study import Study
 from reportgen.models.scoring import keeps_gaps, load_families, probe_matrices, score_models
 from reportgen.render.wording import word_findings
 from reportgen.spec.load import SpecFile
+from reportgen.spec.schema import Spec
 from reportgen.support.progress import log
 from reportgen.support.threads import limited_threads
 from reportgen.tables.review import Finding
@@ -35,14 +35,15 @@ from reportgen.tables.review import Finding
 LIBRARIES = ("reportgen", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "matplotlib", "weasyprint")
 
 
-def _describe_run(spec_file: SpecFile, prepared: Prepared, policy: Policy, style: Mapping[str, Any]) -> dict[str, Any]:
+def _describe_run(spec_file: SpecFile, prepared: Prepared, style: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "title": spec_file.title,
         "name": spec_file.origin.name,
         "created": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         **prepared.about,
         "headline_split": prepared.design.assessed_on,
-        "policy": asdict(policy),
+        "policy": spec_file.spec.policy.thresholds(),
+        "own_thresholds": spec_file.spec.policy.departures(),
         "seed": spec_file.spec.seed,
         "spec": spec_file.spec.model_dump(mode="json", by_alias=True, fallback=repr),
         "spec_text": spec_file.text,
@@ -53,19 +54,22 @@ def _describe_run(spec_file: SpecFile, prepared: Prepared, policy: Policy, style
     }
 
 
-def _prepared(spec_file: SpecFile, frame: Any, policy: Policy, evidence: Evidence) -> Prepared:
+def _prepared(spec_file: SpecFile, frame: Any, evidence: Evidence) -> Prepared:
     """The data, once everything that can be refused without a fit has passed."""
-    prepared = prepare(spec_file.spec, spec_file.origin.folder, frame, policy, keeps_gaps, evidence)
+    prepared = prepare(spec_file.spec, spec_file.origin.folder, frame, spec_file.spec.policy, keeps_gaps, evidence)
     load_families(spec_file.spec, prepared.dataset, prepared.design)
     refuse_unknown_variables(spec_file.spec, prepared.dataset)
     return prepared
 
 
-def _concluded(run: dict[str, Any], evidence: Evidence) -> Result:
-    """Refuses a run in which no model can be fitted."""
+def _concluded(spec: Spec, run: dict[str, Any], evidence: Evidence) -> Result:
+    """Refuses a run in which the champion, or every model, cannot be fitted."""
+    apply_policy(evidence.tables.where(Finding), spec.policy.accept, spec.policy.verdict_from)
     word_findings(result := Result(evidence.close(), run, evidence.tables))
     causes = result.tables.where(Finding, code="not_fitted")
-    if len(causes) == len(run["spec"]["models"]):
+    for cause in (cause for cause in causes if cause.model == spec.champion_name):
+        raise InputError(f"The champion {cause.seen} {cause.action}", for_mail="The champion cannot be fitted.")
+    if len(causes) == len(spec.models):
         message = f"No model can be fitted. {' '.join(cause.seen for cause in causes)} {causes[0].action}"
         raise InputError(message, for_mail="No model can be fitted. See the run's log.")
     return result
@@ -73,30 +77,30 @@ def _concluded(run: dict[str, Any], evidence: Evidence) -> Result:
 
 def inspect(spec_file: SpecFile) -> Result:
     """Check the spec and the data without fitting. The result has the splits and the findings so far."""
-    evidence, policy = Evidence(), Policy()
+    evidence = Evidence()
     with spec_file.origin.locating():
-        prepared = _prepared(spec_file, None, policy, evidence)
+        prepared = _prepared(spec_file, None, evidence)
         probe_matrices(spec_file.spec, prepared.dataset, prepared.design, evidence)
-    return _concluded(_describe_run(spec_file, prepared, policy, {}), evidence)
+    return _concluded(spec_file.spec, _describe_run(spec_file, prepared, {}), evidence)
 
 
 def analyse(
     spec_file: SpecFile, frame: Any, style: Mapping[str, Any], earlier: Earlier
 ) -> tuple[Result, pd.DataFrame | None]:
     """The result, and each row's scores where the spec asks for them."""
-    spec, evidence, policy = spec_file.spec, Evidence(), Policy()
+    spec, evidence, policy = spec_file.spec, Evidence(), spec_file.spec.policy
     with spec_file.origin.locating():
         log.info("Reading the data")
-        dataset, design, _ = prepared = _prepared(spec_file, frame, policy, evidence)
+        dataset, design, _ = prepared = _prepared(spec_file, frame, evidence)
         # One BLAS thread adds in one order, so a batch worker and a workstation give the same digits.
         with limited_threads():
             if scores := score_models(spec, dataset, design, partial(cutoffs_on, spec.cutoffs), evidence):
                 log.info("Choosing cutoffs and measuring")
                 evaluate(Study(spec, policy, dataset, design), scores, evidence)
-                review = Review(spec, policy, design, evidence)
-                for judge in (add_builtin_findings, add_declared_checks, add_recommendation, add_cutoff_findings):
+                review = Review(spec, policy, dataset, design, evidence)
+                for judge in (add_declared_checks, add_recommendation, add_builtin_findings, set_other_models_aside):
                     judge(review)
-    run = _describe_run(spec_file, prepared, policy, style)
+    run = _describe_run(spec_file, prepared, style)
     find_stalled_feed(run, evidence, earlier)
-    add_history(result := _concluded(run, evidence), earlier)
+    add_history(result := _concluded(spec, run, evidence), earlier)
     return result, predictions(dataset, design, scores) if spec.report.predictions else None

@@ -161,7 +161,7 @@ def test_small_samples_raise_few_drift_alarms():
     rng, before = np.random.default_rng(0), binned(np.full(10, 500))
     samples = [binned(counts) for counts in rng.multinomial(100, before.shares, 2000)]
     assert np.mean([stability.psi_terms(before, now).sum() > 0.1 for now in samples]) > 0.35
-    assert 0.03 < np.mean([stability.psi_noise(before, now)[0] < 0.05 for now in samples]) < 0.06
+    assert 0.03 < np.mean([stability.psi_noise(before, now, 0.1)[0] < 0.05 for now in samples]) < 0.06
 
 
 @seeds

@@ -4,10 +4,10 @@ from typing import Any
 
 from reportgen.checks.review import Review
 from reportgen.core.dataset import Dataset
-from reportgen.core.policy import POOLED_LEVEL
 from reportgen.errors import SpecError, suggest
 from reportgen.spec.checks import CheckSpec
 from reportgen.spec.fields import SPLITS
+from reportgen.spec.policy import POOLED_LEVEL
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import term_name
 from reportgen.support import labels
@@ -174,6 +174,9 @@ def _add_check(number: int, check: CheckSpec, review: Review) -> None:
         by_model[labels.find(wanted.get("model", ""), review.spec.models)] = []
     elif "model" not in wanted and None not in by_model:
         by_model |= {finding.model: [] for finding in review.tables.where(Finding, code="not_fitted")}
+    # The verdict is about a champion, so a challenger is checked only by name, or in its comparison.
+    if (champion := review.spec.champion_name) and "model" not in wanted and check.source[0] != "comparisons":
+        by_model = {model: named for model, named in by_model.items() if model in (champion, None)} or {champion: []}
     for model, named in by_model.items():
         review.evidence.add(row := _outcome(number, check, model, named, wanted, review))
         breach = None if row.value is None else _breach(row.value, check)

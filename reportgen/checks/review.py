@@ -2,18 +2,23 @@
 
 from dataclasses import dataclass
 
+from reportgen.core.dataset import Dataset
 from reportgen.core.design import Design
 from reportgen.core.findings import Evidence
-from reportgen.core.policy import Policy
+from reportgen.spec.policy import Policy
 from reportgen.spec.schema import Spec
+from reportgen.support import labels
 from reportgen.tables import Tables
 from reportgen.tables.data import Split
+from reportgen.tables.models import Model
+from reportgen.tables.review import Recommendation
 
 
 @dataclass(frozen=True)
 class Review:
     spec: Spec
     policy: Policy
+    dataset: Dataset
     design: Design
     evidence: Evidence
 
@@ -29,5 +34,13 @@ class Review:
     def size(self) -> Split:
         return self.tables.the(Split, split=self.split)
 
-    def is_significant(self, p_value: float | None, tests: int = 1) -> bool:
-        return p_value is not None and p_value < self.policy.alpha / tests
+    @property
+    def advice(self) -> Recommendation:
+        return self.tables.the(Recommendation)
+
+    @property
+    def models(self) -> dict[str, Model]:
+        return {model.model: model for model in self.tables.where(Model)}
+
+    def is_protected(self, variable: str) -> bool:
+        return bool(labels.find(variable, [name for name, by in self.spec.segments.items() if by.protected]))

@@ -4,7 +4,7 @@ from typing import Any
 
 from reportgen.checks.review import Review
 from reportgen.tables.data import Source, Split
-from reportgen.tables.models import Model
+from reportgen.tables.models import Model, Step
 
 
 def _of_split(review: Review, split: Split) -> None:
@@ -41,6 +41,16 @@ def review_sample_sizes(review: Review) -> None:
             find("not_evaluated", "not_evaluated", case="no_train")
         return
     for model in models:
-        slopes = (model.parameters or 0) - 1
+        # Selection has looked at every candidate, so they all count.
+        start = tables.one(Step, model=model.model)
+        slopes = (start.parameters if start else model.parameters or 0) - 1
         if model.kind in ("logit", "gam") and train.rarer < review.policy.events_per_parameter * slopes:
-            find("too_few_events", "warn", model.model, case="parameters", rarer=train.rarer, parameters=round(slopes))
+            find(
+                "too_few_events",
+                "warn",
+                model.model,
+                case="parameters",
+                rarer=train.rarer,
+                parameters=round(slopes),
+                selected=bool(start),
+            )

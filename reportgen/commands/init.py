@@ -11,7 +11,6 @@ import numpy as np
 from markupsafe import Markup
 
 from reportgen.core.dataset import Category, Column, as_category, is_missing
-from reportgen.core.policy import Policy
 from reportgen.data.identifiers import is_called_an_identifier, is_identifier, names_single_rows
 from reportgen.data.readers.sources import read_sources
 from reportgen.data.screening import lone_auc
@@ -23,6 +22,7 @@ from reportgen.data.typing.table import SourceTable
 from reportgen.errors import InputError, SpecError
 from reportgen.render.environment import environment_for
 from reportgen.spec.data import DataSpec
+from reportgen.spec.policy import Policy
 from reportgen.stats import Bools, Floats
 from reportgen.stats.cases import Cases
 from reportgen.support import labels

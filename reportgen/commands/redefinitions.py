@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from reportgen.core.migration import FORMAT
-from reportgen.core.policy import POOLED_LEVEL
 from reportgen.core.result import Result
+from reportgen.spec.policy import POOLED_LEVEL
 from reportgen.spec.schema import Spec
 from reportgen.tables.data import Dropped, Source, Split, Variable
 from reportgen.tables.ranking import Metric

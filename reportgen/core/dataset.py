@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from reportgen.spec.terms import Term
+from reportgen.spec.schema import Spec
+from reportgen.spec.terms import Term, columns_of
 from reportgen.stats import Bools, Floats, Ints
 from reportgen.stats.cases import Cases
 from reportgen.support import labels
@@ -75,6 +76,14 @@ class Dataset:
     """Rows that share one are drawn together."""
     frame: Any = field(default=None, repr=False)
     """The caller's own DataFrame, for a pipeline that expects its values."""
+
+    def inputs(self, spec: Spec, model: str) -> list[str]:
+        """The columns that a model is known to read. Those behind a score column cannot be seen."""
+        declared = spec.models[model]
+        if declared.kind == "stack":
+            return list(dict.fromkeys(name for member in spec.members(model) for name in self.inputs(spec, member)))
+        given = map(self.name, filter(None, (declared.column, declared.probability_column)))
+        return [*columns_of(self.terms.get(model, [])), *given]
 
     def name(self, spelling: str) -> str:
         found = labels.find(spelling, self.columns)

@@ -4,17 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reportgen.tables import Tables
-from reportgen.tables.review import Finding, Status
+from reportgen.tables.review import CODES, Finding, Status
 from reportgen.tables.row import Row
 
-# Among findings of one status, what matters most comes first.
-CODES = (
-    *("check", "same_data", "leakage", "worse_than_chance", "not_fitted", "special_code", "not_converged"),
-    *("auc_drop", "period_drop", "drift", "miscalibration", "grade_backtest", "separation", "overfitting"),
-    *("no_holdout", "no_gain", "idle_cutoff", "segment_gap", "pending_outcomes", "rows_dropped", "too_few_events"),
-    *("too_few_clusters", "not_evaluated", "unseen_level", "identifier", "collinear", "encoding_guessed"),
-    "tied_cutoffs",
-)
 _WORST_FIRST = ("fail", "warn", "pending", "not_evaluated", "note", "pass")
 VERDICTS = ("pass", "warn", "fail")
 
@@ -43,4 +35,5 @@ class Evidence:
         """Put the findings in order, and give the verdict."""
         findings: list[Finding] = self.tables[Finding.TABLE]
         findings.sort(key=lambda finding: (_WORST_FIRST.index(finding.counts_as), CODES.index(finding.code)))
-        return max({"pass", *(finding.counts_as for finding in findings)} & set(VERDICTS), key=VERDICTS.index)
+        deciding = {finding.counts_as for finding in findings if not finding.advisory}
+        return max({"pass", *deciding} & set(VERDICTS), key=VERDICTS.index)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from reportgen.core.migration import FORMAT, migrated
-from reportgen.core.policy import Policy
+from reportgen.spec.policy import Policy
 from reportgen.tables import TABLES, Tables
 from reportgen.tables.review import Finding
 
@@ -29,12 +29,16 @@ class Result:
 
     @cached_property
     def policy(self) -> Policy:
-        return Policy(**self.run["policy"])
+        return Policy.model_construct(**self.run["policy"])
 
     @property
     def concerns(self) -> list[Finding]:
         """The findings that decide the verdict."""
-        return [finding for finding in self.tables.where(Finding) if finding.counts_as in ("warn", "fail")]
+        return [
+            finding
+            for finding in self.tables.where(Finding)
+            if finding.counts_as in ("warn", "fail") and not finding.advisory
+        ]
 
     def frame(self, table: str) -> "pd.DataFrame":
         import pandas as pd

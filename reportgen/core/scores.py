@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from scipy.special import expit, logit
 
+from reportgen.stats import Bools
 from reportgen.stats.sample import Sample
 
 
@@ -55,3 +56,7 @@ class Scores:
     fold_cutoffs: list[dict[str, float]]
     """For each fold of the design: what each criterion chose without its held-out cases."""
     refits: Callable[[int], Iterator[Refit]] | None
+    runaway: dict[str, Bools] | None = None
+    """In a fit with separation: the cases of each split whose log-odds have no finite limit."""
+    probabilities: "Scores | None" = None
+    """Those that go with a score in points."""

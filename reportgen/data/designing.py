@@ -4,12 +4,12 @@ import numpy as np
 
 from reportgen.core.dataset import Dataset
 from reportgen.core.design import Design
-from reportgen.core.policy import Policy
 from reportgen.core.resampling import divide_counts, in_canonical_order, most_folds, stratified_folds
 from reportgen.data import splitting
 from reportgen.data.lines import Lines
 from reportgen.errors import SpecError
 from reportgen.spec.fields import SPLITS
+from reportgen.spec.policy import Policy
 from reportgen.spec.schema import Spec
 from reportgen.stats import Bools, Ints
 from reportgen.stats.cases import Cases

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from reportgen.core.findings import Evidence
-from reportgen.core.policy import Policy
 from reportgen.data.lines import Lines
 from reportgen.spec.fields import SPLITS
+from reportgen.spec.policy import Policy
 from reportgen.stats import Bools, Ints
 from reportgen.tables.data import Dropped
 

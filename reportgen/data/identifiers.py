@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from reportgen.core.dataset import MAX_LEVELS, Category, Column
-from reportgen.core.policy import FEWEST_NAMED
 from reportgen.data.lines import Lines
 from reportgen.errors import InputError
+from reportgen.spec.policy import FEWEST_NAMED
 from reportgen.stats import Ints
 
 # With more categories than this, a column may name the people or accounts that its rows belong to.

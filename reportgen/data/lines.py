@@ -92,7 +92,7 @@ def read_lines(spec: Spec, folder: Path, frame: Any = None) -> Lines:
         events, positive, negative = table.outcome()
     count_name, weight_name, events_name = (wanted.named_by(key) for key in ("count", "weight", "events"))
     grades = wanted.of_models("grade")
-    numbers = {*wanted.of_models("column"), *filter(None, (count_name, weight_name, events_name))}
+    numbers = {*wanted.scores, *filter(None, (count_name, weight_name, events_name))}
     names = [name for name in wanted.names if name in {*wanted.modelled, *numbers, *grades, *wanted.watched}]
     columns = table.columns(names, {*wanted.categories, *grades}, numbers, wanted.probabilities)
     for name in wanted.probabilities:

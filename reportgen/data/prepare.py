@@ -11,7 +11,6 @@ import pyarrow as pa
 from reportgen.core.dataset import Dataset, is_missing
 from reportgen.core.design import Design
 from reportgen.core.findings import Evidence
-from reportgen.core.policy import Policy
 from reportgen.data import designing, splitting
 from reportgen.data.dropping import Ledger
 from reportgen.data.identifiers import is_identifier, refuse_unusable_groups
@@ -21,6 +20,7 @@ from reportgen.data.screening import screen
 from reportgen.data.wanted import columns_in
 from reportgen.errors import InputError, SpecError
 from reportgen.spec.fields import SPLITS
+from reportgen.spec.policy import Policy
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import Term
 from reportgen.stats import Bools
@@ -85,7 +85,7 @@ def _drop_rows(spec: Spec, lines: Lines, ledger: Ledger, predictors: list[str]) 
         ledger.drop(np.isnat(lines.dates), "missing", wanted.column(spec.date_column))
     # A score is never imputed: a made-up score would be validated as the model's own.
     amounts = filter(None, map(wanted.named_by, ("count", "weight")))
-    for name in (*amounts, *wanted.of_models("column"), *predictors * (spec.data.missing == "drop")):
+    for name in (*amounts, *wanted.scores, *predictors * (spec.data.missing == "drop")):
         ledger.drop(is_missing(lines.columns[name]), "missing", name)
     if lines.weight is not None:
         ledger.drop(lines.weight == 0, "no_weight", wanted.named_by("weight") or "")
@@ -164,7 +164,7 @@ def prepare(
 
     dataset, taken = dataset_of(lines, ledger.kept, terms, frame)
     lines.columns.clear()
-    dataset.modelled = list(dict.fromkeys([*lines.wanted.of_models("column"), *whole]))
+    dataset.modelled = list(dict.fromkeys([*lines.wanted.scores, *whole]))
     # A fitted estimator may take free text or keys, which no table should describe.
     described = [
         n for n in columns_in(terms) if n in fitted_on or not is_identifier(n, dataset.columns[n], dataset.cases.count)
@@ -173,7 +173,7 @@ def prepare(
     design = designing.design_of(method, reason, spec, dataset, split[taken], last)
     _require_rows(design, spec, evidence)
     _describe(dataset, design, evidence)
-    points = [name for name in lines.wanted.of_models("column") if name not in lines.wanted.probabilities]
+    points = [name for name in lines.wanted.scores if name not in lines.wanted.probabilities]
     screen(dataset, design, fitted_on, points, policy, evidence)
     about = {"split_by": method, "design": design.describe(), "as_of": lines.as_of and lines.as_of.isoformat()}
     return Prepared(dataset, design, lines.about_outcome | about)

@@ -45,7 +45,7 @@ def dataset_of(lines: Lines, kept: Bools, terms: dict[str, list[Term]], frame: A
         taken, outcome, count = _counted_rows(lines, kept)
     weight, unit = (None, 1.0) if lines.weight is None else _in_least_units(lines.weight[taken])
     pending, wanted = lines.pending[taken], lines.wanted
-    used = [*columns_in(terms), *wanted.of_models("column"), *wanted.of_models("grade"), *wanted.watched]
+    used = [*columns_in(terms), *wanted.scores, *wanted.of_models("grade"), *wanted.watched]
     dataset = Dataset(
         cases=Cases(
             rows=np.arange(len(outcome)),

@@ -8,8 +8,8 @@ import numpy as np
 from reportgen.core.dataset import Category, Column, Dataset
 from reportgen.core.design import Design
 from reportgen.core.findings import Evidence
-from reportgen.core.policy import FEWEST_NAMED, Policy
 from reportgen.data.special_codes import special_codes
+from reportgen.spec.policy import FEWEST_NAMED, Policy
 from reportgen.stats import ratio
 from reportgen.stats.cases import Cases
 from reportgen.stats.discrimination import auc
@@ -17,16 +17,43 @@ from reportgen.stats.sample import Sample
 from reportgen.support.threads import on_threads
 from reportgen.tables.data import Variable
 
+# With more of the rarer outcome than this, a category's own event rate flatters it too little to matter.
+DRAWS_PER_LEVEL = 10
+
+
+def _auc_of_unseen_pairs(column: Category, cases: Cases) -> float:
+    """Each case scores as its category's event rate without it, or without its cluster. Cases of one category tie."""
+    if cases.cluster is None:
+        own: Any = np.ones(len(cases)) if cases.weight is None else cases.weight
+        own_events: Any = own * cases.outcome
+    else:
+        cell = np.unique(cases.cluster.astype(np.int64) * len(column.levels) + column.codes, return_inverse=True)[1]
+        mass = np.ones(len(cases)) if cases.mass is None else cases.mass
+        own, own_events = (np.bincount(cell, part)[cell] for part in (mass, mass * cases.outcome))
+    events, totals = (counts[column.codes] for counts in _events_and_totals(column, cases))
+    one_draw = cases.total() / cases.uncertainty.draws
+    rate = ((events - own_events + one_draw * cases.mean(cases.outcome)) / (totals - own + one_draw)).round(9)
+    level = column.codes.astype(float)
+    whole, within, tied = (auc(Sample(score, cases).tally) for score in (rate, level + rate / 2, level))
+    return max(whole - (within - tied), 0.5)
+
+
+def _events_and_totals(column: Category, cases: Cases) -> tuple[Any, Any]:
+    return column.counts(cases.outcome if cases.mass is None else cases.outcome * cases.mass), column.counts(cases.mass)
+
 
 def lone_auc(column: Column, cases: Cases) -> float:
     """How well one predictor alone ranks the outcome, in its better direction.
 
-    A category scores as its event rate. Whether a value is missing counts too: that is a common way to leak.
+    A category scores as its event rate, which flatters where categories are many.
+    Whether a value is missing counts too: that is a common way to leak.
     """
     if isinstance(column, Category):
         column = column.with_missing_level()
-        events = cases.outcome if cases.mass is None else cases.outcome * cases.mass
-        column = ratio(column.counts(events), column.counts(cases.mass)).round(12)[column.codes]
+        rarer = min(cases.draws(cases.outcome), cases.draws(~cases.outcome))
+        if 0 < rarer < DRAWS_PER_LEVEL * len(column.levels) and len(column.levels) > 2:
+            return _auc_of_unseen_pairs(column, cases)
+        column = ratio(*_events_and_totals(column, cases)).round(12)[column.codes]
     scores = [column]
     if (missing := np.isnan(column)).any():
         scores = [missing.astype(float), np.where(missing, np.nan_to_num(cases.median(column)), column)]

@@ -84,11 +84,16 @@ class WantedColumns:
 
     @property
     def probabilities(self) -> list[str]:
-        return self._columns([model.column for model in self.spec.models.values() if model.probability])
+        scores = self._columns([model.column for model in self.spec.models.values() if model.probability])
+        return scores + self.of_models("probability_column")
+
+    @property
+    def scores(self) -> list[str]:
+        return self.of_models("column") + self.of_models("probability_column")
 
     @property
     def watched(self) -> list[str]:
-        return self._columns(self.spec.segments, "segments") + self._columns(
+        return self._columns(list(self.spec.segments), "segments") + self._columns(
             self.spec.stability.variables, "stability", "variables"
         )
 
@@ -99,7 +104,8 @@ class WantedColumns:
     @property
     def predictors(self) -> list[str]:
         excluded = self._columns(self.spec.data.exclude, "data", "exclude")
-        taken = {self.target, *excluded, *self.structure, *self.of_models("column"), *self.of_models("grade")}
+        protected = self._columns([name for name, by in self.spec.segments.items() if by.protected], "segments")
+        taken = {self.target, *excluded, *protected, *self.structure, *self.scores, *self.of_models("grade")}
         return [name for name in self.header.values() if name not in taken]
 
     @cached_property
@@ -132,5 +138,5 @@ class WantedColumns:
     def _needed(self) -> list[str]:
         _ = self.categories, self._columns(list(self.spec.data.missing_by_column), "data", "missing_values")
         used = {*self.modelled, self.target, *self.structure}
-        used |= {*self.of_models("column"), *self.of_models("grade"), *self.watched}
+        used |= {*self.scores, *self.of_models("grade"), *self.watched}
         return [name for name in self.header.values() if name in used]

@@ -36,14 +36,25 @@ def _add_deciles(split: str, forecasts: calibration.Forecasts, evidence: Evidenc
         )
 
 
+def _without_runaways(view: ModelView, split: str) -> dict[str, Estimate]:
+    """Under separation, some log-odds are only where the fit stopped. Like any infinite ones, they enter no logit."""
+    if (runaway := (view.scores.runaway or {}).get(split)) is None or not runaway.any():
+        return {}
+    forecasts = view.forecasts(view.samples[split][~runaway].known)
+    return {
+        logit.__name__: logit(forecasts) for logit in (calibration.calibration_intercept, calibration.calibration_slope)
+    }
+
+
 def add_calibration(view: ModelView, evidence: Evidence) -> None:
+    view = view.forecaster
     for split in view.samples if view.scale.is_probability else ():
         forecasts = view.forecasts(sample := view.for_calibration(split))
         if not sample.cases.n:
             for metric in (*(measure.__name__ for measure in MEASURES), "hosmer_lemeshow"):
                 add_metric(evidence, split, metric, Estimate())
             continue
-        estimates = {measure.__name__: measure(forecasts) for measure in MEASURES}
+        estimates = {measure.__name__: measure(forecasts) for measure in MEASURES} | _without_runaways(view, split)
         estimates["hosmer_lemeshow"] = calibration.hosmer_lemeshow(forecasts, view.scores.fitted and split == "train")
         for metric, estimate in estimates.items():
             add_metric(evidence, split, metric, estimate)

@@ -77,7 +77,7 @@ def choose(
         return None
     if request.fixed is not None:
         value = float(scores.scale.from_shown(request.fixed))
-        return Choice(request, value, Printed(request.label, False, value))
+        return Choice(request, value, Printed(str(request.written), False, value))
     assert chooser and scores.choosing
     if not len(best := chooser.best(scores.choosing.tally)):
         evidence.find("not_evaluated", "not_evaluated", case="no_candidate", **about)
@@ -85,8 +85,6 @@ def choose(
     if len(best) > 1:
         named = [_print(scores, value, is_column)[:2] for value in best[: 1 + TIES_NAMED]]
         evidence.find("tied_cutoffs", "note", cutoffs=named, n=len(best), **about)
-    if chooser.gains_nothing(scores.choosing.tally, best[0]):
-        evidence.find("no_gain", "warn", **about)
     # A fold in which no cutoff qualifies calls nobody.
     by_fold = np.array([*(found.get(request.label, np.inf) for found in scores.fold_cutoffs), best[0]])
     return Choice(request, float(best[0]), _print(scores, best[0], is_column), chooser, by_fold)

@@ -93,5 +93,5 @@ def add_curves(view: ModelView, evidence: Evidence) -> None:
         row = {"value": -goal if rule.minimises else goal, "minimised": rule.minimises}
         evidence.tables.add_columns(CriterionPoint, criterion=choice.request.label, **where, **row)
     _add_score_bins(view, drawn, evidence)
-    if view.scale.is_probability and drawn.tally.has_both_classes:
-        _add_decision_curve(view, drawn.tally, evidence)
+    if view.forecaster.scale.is_probability and drawn.tally.has_both_classes:
+        _add_decision_curve(view.forecaster, _drawn(view.forecaster).tally, evidence)

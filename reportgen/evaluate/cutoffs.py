@@ -94,7 +94,7 @@ def add_cutoffs(view: ModelView, evidence: Evidence) -> None:
     choices, draws = {choice.request.label: choice for choice in view.choices}, resample_cutoffs(view, evidence)
     choosing = view.scores.choosing
     hull = hull_cost_ratios(choosing.tally) if choosing and choosing.cases.rarer else None
-    for request in view.study.spec.cutoffs.requests(view.scale.is_probability):
+    for request in view.requests:
         row: dict[str, Any] = {}
         if choice := choices.get(request.label):
             row = _place(view, choice)
@@ -104,6 +104,7 @@ def add_cutoffs(view: ModelView, evidence: Evidence) -> None:
             if choosing and hull:
                 row |= _costs(view, choice, choosing, hull)
             if choosing and choice.chooser:
+                row["gains_nothing"] = choice.chooser.gains_nothing(choosing.tally, choice.value)
                 row |= _uncertainty(view, choice, choosing, draws.get(request.label)) | _holding_up(
                     view, choice, choosing
                 )

@@ -10,6 +10,7 @@ from reportgen.evaluate.curves import add_curves
 from reportgen.evaluate.cutoffs import add_cutoffs
 from reportgen.evaluate.grades import add_grades
 from reportgen.evaluate.periods import add_periods
+from reportgen.evaluate.protected import find_protected_predictors
 from reportgen.evaluate.ranking import add_comparisons, add_ranking
 from reportgen.evaluate.segments import add_segments
 from reportgen.evaluate.stability import add_score_stability, add_variable_stability
@@ -25,6 +26,7 @@ OF_EACH_MODEL = (
     add_score_stability,
     add_periods,
     add_segments,
+    find_protected_predictors,
 )
 OF_ALL_MODELS = (add_comparisons, add_variable_stability)
 
@@ -33,11 +35,9 @@ def evaluate(study: Study, scores: Mapping[str, Scores], evidence: Evidence) -> 
     spec = study.spec
 
     def of_model(name: str) -> tuple[ModelView, Evidence]:
-        own, requests = Evidence(), spec.cutoffs.requests(scores[name].scale.is_probability)
-        choices = [
-            choose(request, spec.cutoffs, scores[name], spec.models[name].kind == "score", own) for request in requests
-        ]
-        view = ModelView(name, study, scores[name], [choice for choice in choices if choice])
+        own, view = Evidence(), ModelView(name, study, scores[name], [])
+        choices = (choose(each, spec.cutoffs, view.scores, view.model.kind == "score", own) for each in view.requests)
+        view.choices += filter(None, choices)
         for topic in OF_EACH_MODEL:
             topic(view, own)
         return view, own

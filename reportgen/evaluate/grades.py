@@ -29,7 +29,11 @@ def _back_test(view: ModelView, split: str, group: Group) -> Grade:
     sample = view.sample_of(split, group)
     known, share = view.for_calibration(split, group, sample), group.cases.total() / view.samples[split].cases.total()
     row = Grade(
-        split=split, grade=group.level, share=share, **group.size, **wilson(*known.cases.event_rate()).columns("event_rate")
+        split=split,
+        grade=group.level,
+        share=share,
+        **group.size,
+        **wilson(*known.cases.event_rate()).columns("event_rate"),
     )
     if not row.n:
         row.predicted = view.mean_probability(sample)
@@ -53,7 +57,10 @@ def add_grades(view: ModelView, evidence: Evidence) -> None:
     )
     risks = _risks(view, groups)
     for split, of_split in groups.items():
-        grades = [_back_test(view, split, group) for group in sorted(of_split, key=lambda group: risks[group.level])]
+        grades = [
+            _back_test(view.forecaster, split, group)
+            for group in sorted(of_split, key=lambda group: risks[group.level])
+        ]
         tests = [math.nan if grade.jeffreys_p is None else grade.jeffreys_p for grade in grades]
         for grade, adjusted in zip(grades, holm(tests), strict=True):
             grade.jeffreys_p_adjusted = adjusted

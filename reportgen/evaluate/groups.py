@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.core.dataset import Category
-from reportgen.core.policy import FEWEST_NAMED, POOLED_LEVEL
+from reportgen.spec.policy import FEWEST_NAMED, POOLED_LEVEL
 from reportgen.stats import Floats, Ints
 from reportgen.stats.cases import Cases
 from reportgen.support.formats import distinct_numbers

@@ -31,7 +31,7 @@ def periods_of(dataset: Dataset, period: str | None) -> Category:
 
 
 def add_periods(view: ModelView, evidence: Evidence) -> None:
-    study = view.study
+    study, forecaster = view.study, view.forecaster
     if study.dataset.dates is None:
         return
     for split, groups in study.groups(
@@ -39,16 +39,17 @@ def add_periods(view: ModelView, evidence: Evidence) -> None:
     ).items():
         for group in groups:
             sample = view.sample_of(split, group)
-            known, error = view.for_calibration(split, group, sample), auc_error(sample)
+            risks = sample if forecaster is view else forecaster.sample_of(split, group)
+            known, error = forecaster.for_calibration(split, group, risks), auc_error(sample)
             evidence.add(
                 Period(
                     split=split,
                     period=group.level,
                     **group.size,
-                    predicted=view.mean_probability(sample if group.cases.n_pending else known),
+                    predicted=forecaster.mean_probability(risks if group.cases.n_pending else known),
                     **auc_interval(auc(sample.tally), error).columns("auc"),
                     auc_std_error=error.value,
                     **wilson(*known.cases.event_rate()).columns("event_rate"),
-                    **observed_expected(view.forecasts(known)).columns("observed_expected"),
+                    **observed_expected(forecaster.forecasts(known)).columns("observed_expected"),
                 )
             )

@@ -10,7 +10,7 @@ import numpy as np
 from reportgen.core.findings import Evidence
 from reportgen.evaluate.study import ModelView, Study
 from reportgen.stats import Floats, discrimination
-from reportgen.stats.intervals import Estimate, holm
+from reportgen.stats.intervals import Estimate, error_from, holm, holm_interval
 from reportgen.stats.sample import Sample
 from reportgen.support.threads import on_threads
 from reportgen.tables.ranking import Comparison, Gain, Metric, Optimism, RocPoint
@@ -79,9 +79,13 @@ def add_ranking(view: ModelView, evidence: Evidence) -> None:
 
 
 def add_comparisons(study: Study, views: list[ModelView], evidence: Evidence) -> None:
-    """In a bootstrap design, each difference is corrected by that of the two models' optimism."""
+    """Every pair, or each challenger against the champion.
+
+    In a bootstrap design, each difference is corrected by that of the two models' optimism.
+    """
     optimism = {row.model: row.optimism or 0 for row in evidence.tables.where(Optimism, metric="auc")}
-    pairs = list(combinations([view.name for view in views], 2))
+    names, champion = [view.name for view in views], study.spec.champion_name
+    pairs = [(name, champion) for name in names if name != champion] if champion else list(combinations(names, 2))
     for split, cases in study.design.splits.items() if pairs else ():
         tests, samples = [Estimate()] * len(pairs), {view.name: view.samples[split] for view in views}
         if cases.rarer:
@@ -92,4 +96,7 @@ def add_comparisons(study: Study, views: list[ModelView], evidence: Evidence) ->
             tests = [discrimination.paired_difference(placed[a] - placed[b], samples[a]) for a, b in pairs]
         for (first, second), test, adjusted in zip(pairs, tests, holm([test.p_value for test in tests]), strict=True):
             row = {"difference": test.value, "lower": test.lower, "upper": test.upper, "p_value": test.p_value}
-            evidence.add(Comparison(model=first, against=second, split=split, p_adjusted=adjusted, **row))
+            wide = holm_interval(test, adjusted, len(pairs))
+            row |= {"p_adjusted": adjusted, "lower_adjusted": wide.lower, "upper_adjusted": wide.upper}
+            error = error_from(*test[:3], towards=-math.inf)
+            evidence.add(Comparison(model=first, against=second, split=split, std_error=error, **row))

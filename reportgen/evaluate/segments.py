@@ -1,26 +1,32 @@
 """Performance and error rates by group, and the gaps between groups."""
 
 from functools import partial
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from reportgen.core.dataset import Category
 from reportgen.core.findings import Evidence
-from reportgen.core.policy import FEWEST_NAMED, POOLED_LEVEL, Policy
+from reportgen.errors import SpecError, suggest
 from reportgen.evaluate.calls import calls, event_weight
 from reportgen.evaluate.choosing import Choice
 from reportgen.evaluate.groups import Group, band_names
 from reportgen.evaluate.study import ModelView, Study
+from reportgen.spec.policy import FEWEST_NAMED, POOLED_LEVEL, Policy
 from reportgen.stats.calibration import observed_expected
 from reportgen.stats.discrimination import auc_estimate
 from reportgen.stats.intervals import Share, rate_gap, rate_ratio, wilson
 from reportgen.stats.rates import Rates
 from reportgen.stats.sample import Sample
 from reportgen.stats.stability import quantile_edges
-from reportgen.tables.groups import Segment, SegmentGap
+from reportgen.support import labels
+from reportgen.tables.groups import Segment, SegmentContrast, SegmentGap
 
 MOST_NUMBER_GROUPS = 20
+
+Judged = dict[str, dict[str, Share]]
+"""By rate, then by group."""
 
 
 class Rated(NamedTuple):
@@ -28,7 +34,7 @@ class Rated(NamedTuple):
     share: Share
 
 
-def _as_groups(name: str, study: Study) -> Category:
+def as_groups(name: str, study: Study) -> Category:
     """A number with many values is cut at the quintiles of the first split."""
     column = study.dataset.columns[name]
     if not isinstance(column, Category):
@@ -41,24 +47,34 @@ def _as_groups(name: str, study: Study) -> Category:
     return column.with_missing_level(last=True)
 
 
-def _extremes(groups: list[tuple[Group, Rates]], rate: str, policy: Policy) -> list[Rated]:
-    """The lowest and the highest group, among those with enough of the cases that this rate is a share of."""
-
-    def is_judged(group: Group) -> bool:
-        enough = policy.group_rows if rate == "flag_rate" else policy.group_events
-        return group.draws[rate] >= enough and group.level != POOLED_LEVEL
-
-    judged = [Rated(group.level, getattr(rates, rate)) for group, rates in groups if is_judged(group)]
-    judged.sort(key=lambda rated: round(rated.share.hits / rated.share.n, 12))
-    return [judged[0], judged[-1]] if len(judged) > 1 else []
+def _judged(groups: list[tuple[Group, Rates]], policy: Policy) -> Judged:
+    """For each rate, the groups with enough of the cases that it is a share of."""
+    enough = {"sensitivity": policy.group_events, "specificity": policy.group_events, "flag_rate": policy.group_rows}
+    named = [(group, rates) for group, rates in groups if group.level != POOLED_LEVEL]
+    return {
+        rate: {group.level: getattr(rates, rate) for group, rates in named if group.draws[rate] >= fewest}
+        for rate, fewest in enough.items()
+    }
 
 
-def _gaps(groups: list[tuple[Group, Rates]], policy: Policy) -> dict[str, Any]:
+def _contrast(judged: Judged, level: str, reference: str) -> dict[str, Any]:
     row: dict[str, Any] = {}
-    for rate in ("sensitivity", "specificity", "flag_rate"):
-        if not (pair := _extremes(groups, rate, policy)):
+    for rate, shares in judged.items():
+        if level in shares and reference in shares:
+            if rate == "flag_rate":
+                row |= rate_ratio(*shares[level].rest, *shares[reference].rest).columns("clear_ratio")
+            else:
+                row |= rate_gap(wilson(*shares[level]), wilson(*shares[reference])).columns(f"{rate}_gap")
+    return row
+
+
+def _gaps(judged: Judged) -> dict[str, Any]:
+    """Between the lowest and the highest group."""
+    row: dict[str, Any] = {}
+    for rate, shares in judged.items():
+        if len(shares) < 2:
             continue
-        low, high = pair
+        low, *_, high = sorted(starmap(Rated, shares.items()), key=lambda r: round(r.share.hits / r.share.n, 12))
         row |= {f"{rate}_lowest": low.level, f"{rate}_highest": high.level}
         if rate == "flag_rate":
             row |= rate_ratio(*low.share, *high.share).columns("flag_ratio")
@@ -69,16 +85,21 @@ def _gaps(groups: list[tuple[Group, Rates]], policy: Policy) -> dict[str, Any]:
 
 
 def _performance(view: ModelView, split: str, group: Group, sample: Sample) -> dict[str, Any]:
-    known = view.for_calibration(split, group, sample)
+    forecaster = view.forecaster
+    known = forecaster.for_calibration(split, group, sample if forecaster is view else None)
+    level = observed_expected(forecaster.forecasts(known))
     return (
         group.size
         | {"event_rate": sample.cases.known.mean(sample.cases.known.outcome)}
         | auc_estimate(sample).columns("auc")
-        | observed_expected(view.forecasts(known)).columns("observed_expected")
+        | level.columns("observed_expected")
+        | {"observed_expected_p": level.p_value}
     )
 
 
-def _add_variable(view: ModelView, variable: str, split: str, groups: list[Group], evidence: Evidence) -> None:
+def _add_variable(
+    view: ModelView, variable: str, split: str, groups: list[Group], reference: str | None, evidence: Evidence
+) -> None:
     policy, weight = view.study.policy, event_weight(view.samples[split].tally, view.prevalence)
     samples = [view.sample_of(split, group) for group in groups]
     performance = [_performance(view, split, *pair) for pair in zip(groups, samples, strict=True)]
@@ -98,13 +119,31 @@ def _add_variable(view: ModelView, variable: str, split: str, groups: list[Group
                 )
             )
         if choice:
-            evidence.add(
-                SegmentGap(criterion=choice.request.label, split=split, variable=variable, **_gaps(rated, policy))
-            )
+            judged = _judged(rated, policy)
+            keys: dict[str, Any] = {"criterion": choice.request.label, "split": split, "variable": variable}
+            evidence.add(SegmentGap(**keys, **_gaps(judged)))
+            for group in groups:
+                if reference and group.level != reference and (row := _contrast(judged, group.level, reference)):
+                    evidence.add(SegmentContrast(**keys, level=group.level, reference=reference, **row))
+
+
+def _reference(written: str, study: Study, by_split: dict[str, list[Group]]) -> str | None:
+    """The group that the spec names, or else the largest of the split that counts."""
+    named = [group for groups in by_split.values() for group in groups if group.level != POOLED_LEVEL]
+    if (wanted := study.spec.segments[written].reference) is None:
+        last = [group for group in by_split[study.design.assessed_on] if group.level != POOLED_LEVEL]
+        return max(last or named, key=lambda group: round(group.cases.total(), 6)).level if named else None
+    levels = list(dict.fromkeys(group.level for group in named))
+    if not (found := labels.find(wanted, levels)):
+        message = f"no group of {FEWEST_NAMED} rows or more is called '{wanted}'. {suggest(wanted, levels)}"
+        raise SpecError(message, "segments", written, "reference")
+    return found
 
 
 def add_segments(view: ModelView, evidence: Evidence) -> None:
     study = view.study
-    for name in dict.fromkeys(map(study.dataset.name, study.spec.segments)):
-        for split, groups in study.groups(f"segment {name}", partial(_as_groups, name, study), pool=True).items():
-            _add_variable(view, name, split, groups, evidence)
+    for name, written in {study.dataset.name(written): written for written in study.spec.segments}.items():
+        by_split = study.groups(f"segment {name}", partial(as_groups, name, study), pool=True)
+        reference = _reference(written, study, by_split)
+        for split, groups in by_split.items():
+            _add_variable(view, name, split, groups, reference, evidence)

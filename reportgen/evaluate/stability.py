@@ -8,11 +8,11 @@ import numpy as np
 from reportgen.core.dataset import MISSING_LEVEL, Category, Column
 from reportgen.core.design import Design
 from reportgen.core.findings import Evidence
-from reportgen.core.policy import FEWEST_NAMED, POOLED_LEVEL
 from reportgen.core.scores import Scale
 from reportgen.evaluate.groups import band_names
 from reportgen.evaluate.ranking import add_metric
 from reportgen.evaluate.study import ModelView, Study
+from reportgen.spec.policy import FEWEST_NAMED, POOLED_LEVEL
 from reportgen.stats import Floats
 from reportgen.stats.cases import Cases
 from reportgen.stats.intervals import Estimate
@@ -87,9 +87,9 @@ def _add_bins(bins: Bins, before: Binned, now: Binned, keys: dict[str, Any], evi
 
 
 def _add_psi(
-    column: Column, variable: str | None, design: Design, evidence: Evidence, shown: Callable[[Any], Any] = np.array
+    column: Column, variable: str | None, study: Study, evidence: Evidence, shown: Callable[[Any], Any] = np.array
 ) -> None:
-    sides = _sides(design)
+    sides = _sides(design := study.design)
     later = {split: cases for split, cases in sides.items() if split != "train"}
     if not later or design.method == "whole":
         return
@@ -102,7 +102,8 @@ def _add_psi(
         evidence.add(row := Stability(variable=variable, split=split))
         if len(cases):
             now = _binned(column, bins, cases)
-            row.psi, (row.p_value, row.noise) = psi_terms(before, now).sum(), psi_noise(before, now)
+            row.psi = psi_terms(before, now).sum()
+            row.p_value, row.noise, row.material_by_chance = psi_noise(before, now, study.policy.material_psi)
             _add_bins(bins, before, now, {"variable": variable, "split": split}, evidence)
 
 
@@ -111,9 +112,9 @@ def add_score_stability(view: ModelView, evidence: Evidence) -> None:
     for sample in reversed(view.samples.values()):
         column[sample.cases.rows] = sample.scores
     if view.scale is Scale.NEGATED_POINTS:
-        _add_psi(view.scale.shown(column), None, view.study.design, evidence)
+        _add_psi(view.scale.shown(column), None, view.study, evidence)
     else:
-        _add_psi(column, None, view.study.design, evidence, view.scale.shown)
+        _add_psi(column, None, view.study, evidence, view.scale.shown)
     for split, sample in view.samples.items():
         mean = (
             sample.cases.total(view.scale.shown(sample.scores) / sample.cases.total()) if len(sample.scores) else np.nan
@@ -125,7 +126,7 @@ def add_variable_stability(study: Study, views: list[ModelView], evidence: Evide
     dataset = study.dataset
 
     def of_variable(name: str) -> Evidence:
-        _add_psi(dataset.columns[name], name, study.design, own := Evidence())
+        _add_psi(dataset.columns[name], name, study, own := Evidence())
         return own
 
     watched = dict.fromkeys([*dataset.predictors, *map(dataset.name, study.spec.stability.variables)])

@@ -8,11 +8,12 @@ import numpy as np
 
 from reportgen.core.dataset import Category, Dataset
 from reportgen.core.design import Design
-from reportgen.core.policy import Policy
 from reportgen.core.scores import Scale, Scores
 from reportgen.evaluate.choosing import Choice
 from reportgen.evaluate.groups import Group, groups_of
+from reportgen.spec.cutoffs import CutoffRequest
 from reportgen.spec.models import ModelSpec
+from reportgen.spec.policy import Policy
 from reportgen.spec.schema import Spec
 from reportgen.stats.calibration import Forecasts
 from reportgen.stats.sample import Sample
@@ -57,6 +58,15 @@ class ModelView:
     @property
     def prevalence(self) -> float | None:
         return self.study.spec.cutoffs.prevalence
+
+    @cached_property
+    def forecaster(self) -> "ModelView":
+        """The view whose scores are judged on calibration: this one, unless the probability has a column of its own."""
+        return ModelView(self.name, self.study, given, []) if (given := self.scores.probabilities) else self
+
+    @property
+    def requests(self) -> list[CutoffRequest]:
+        return self.study.spec.cutoffs.requests(self.scale.is_probability, self.model.cutoff)
 
     def sample_of(self, split: str, group: Group) -> Sample:
         return Sample(self.samples[split].scores[group.at], group.cases)

@@ -126,6 +126,8 @@ class Fitted:
     terms: list[str] = field(default_factory=list)
     score_shuffled: Callable[[Ints, Replaced], Floats] | None = None
     """Given by a model that has no coefficients to show, for the importance of its terms."""
+    runs_off: Callable[[Ints], Bools] | None = None
+    """Given under separation: whether each row's log-odds grow without limit as the fit goes on."""
 
     def sample(self, cases: Cases) -> Sample:
         return Sample(self.score(cases.rows) if len(cases) else np.empty(0), cases)

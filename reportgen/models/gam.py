@@ -91,7 +91,7 @@ def fit_gam(job: Job) -> Fitted:
         matrix.report_dropped(evidence)
         covariance, valid = linear.robust(bayesian, job, matrix.x, fit, weights), linear.has_valid_errors(job)
         hidden = {int(column) for _, columns in smooths for column in columns}
-        runaway = linear.runaway_columns(matrix, fit, evidence)
+        runaway = linear.runaway_columns(job, matrix, fit, evidence)
         linear.add_coefficients(evidence, job, matrix, fit.beta, covariance, runaway, hidden)
         ranks = np.diag(2 * influence - influence @ influence)
         for block, columns in smooths:

@@ -11,7 +11,7 @@ from reportgen.core.findings import Evidence
 from reportgen.core.scores import Scale
 from reportgen.models.base import Fitted, Job, NotFitted, in_blocks
 from reportgen.models.matrix import ModelMatrix
-from reportgen.stats import Floats
+from reportgen.stats import Bools, Floats, Ints
 from reportgen.stats.intervals import Estimate, wald
 from reportgen.stats.logistic import LogisticFit, deviance, invert
 from reportgen.tables.models import Coefficient, Collinearity, Fit
@@ -68,7 +68,13 @@ def design_effect(job: Job, x: Floats, fit: Callable[[], LogisticFit], penalty: 
     return float(effect)
 
 
-def runaway_columns(matrix: ModelMatrix, fit: LogisticFit, evidence: Evidence) -> list[int]:
+def runaway_rows(matrix: ModelMatrix, fit: LogisticFit) -> Callable[[Ints], Bools] | None:
+    """A Newton step moves the log-odds of such a row by about 1, and those of any other by next to nothing."""
+    moves = in_blocks(lambda rows: matrix.transform(rows) @ fit.next_step)
+    return (lambda rows: np.abs(moves(rows)) > 0.01) if fit.separated else None
+
+
+def runaway_columns(job: Job, matrix: ModelMatrix, fit: LogisticFit, evidence: Evidence) -> list[int]:
     """Under separation, the columns whose coefficients Newton's method keeps pushing outwards."""
     if not fit.separated:
         return []
@@ -76,10 +82,12 @@ def runaway_columns(matrix: ModelMatrix, fit: LogisticFit, evidence: Evidence) -
     complete = fit.deviance < 1e-3
     # Once every row is told perfectly, all the estimates drift, so only those that lead are named.
     moving = step > (0.25 if complete else 1e-3) * step[1:].max()
+    runs_off = runaway_rows(matrix, fit)
+    is_wide = runs_off and job.cases.mean(runs_off(job.rows)) > job.spec.policy.material_share_of_rows
     for block, columns in matrix.spans:
         if moving[columns].any():
             levels = matrix.named_levels(np.flatnonzero(matrix.kept)[columns[moving[columns]] - 1])
-            evidence.find("separation", "warn", variable=block.name, complete=complete, **levels)
+            evidence.find("separation", "warn" if is_wide else "note", variable=block.name, complete=complete, **levels)
     moving[0] = abs(matrix.to_original_units[0] @ fit.next_step) > 1e-3
     return np.flatnonzero(moving | complete).tolist()
 

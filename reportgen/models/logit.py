@@ -1,5 +1,7 @@
 """The unpenalised logit."""
 
+from dataclasses import replace
+
 from reportgen.core.findings import Evidence
 from reportgen.models import linear
 from reportgen.models.base import Fitted, Job
@@ -19,10 +21,11 @@ def fit_logit(job: Job) -> Fitted:
         full.report_dropped(evidence)
         evidence.absorb(steps)
         covariance = linear.robust(invert(fit.information), job, matrix.x, fit, job.row_weights)
-        runaway = linear.runaway_columns(matrix, fit, evidence)
+        runaway = linear.runaway_columns(job, matrix, fit, evidence)
         linear.add_coefficients(evidence, job, matrix, fit.beta, covariance, runaway)
         if not runaway:
             linear.add_collinearity(evidence, matrix, covariance)
         evidence.add(linear.goodness_of_fit(job, fit.deviance, len(fit.beta)))
 
-    return linear.linear_model(matrix, fit.beta, describe, len(fit.beta))
+    model = linear.linear_model(matrix, fit.beta, describe, len(fit.beta))
+    return replace(model, runs_off=linear.runaway_rows(matrix, fit))

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from reportgen.core.findings import Evidence
-from reportgen.core.policy import FEWEST_NAMED
 from reportgen.errors import InputError
 from reportgen.models.base import Job, NotFitted, Replaced
 from reportgen.models.extremes import ordinary_range, standardise
 from reportgen.models.factors import Factor, build_factor
 from reportgen.spec.formula import Node
+from reportgen.spec.policy import FEWEST_NAMED
 from reportgen.spec.terms import Term, term_name
 from reportgen.stats import Bools, Floats, Ints
 

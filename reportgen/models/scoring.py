@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.core.dataset import Dataset
+from reportgen.core.dataset import Category, Dataset
 from reportgen.core.design import Design
 from reportgen.core.findings import Evidence
 from reportgen.core.resampling import resample
@@ -17,7 +17,7 @@ from reportgen.models.importance import add_importance
 from reportgen.models.matrix import matrix_for
 from reportgen.spec.models import KINDS
 from reportgen.spec.schema import Spec
-from reportgen.stats import Floats
+from reportgen.stats import Bools, Floats
 from reportgen.stats.sample import Sample
 from reportgen.stats.tally import merge_rounding_noise
 from reportgen.support.progress import log
@@ -96,15 +96,16 @@ def _refits(job: Job, design: Design, chosen_on: str, resamples: int) -> Iterato
 
 def _cross_validate(
     job: Job, design: Design, final: Floats, chosen_on: str | None, choose: Choose
-) -> tuple[Floats, list[dict[str, float]]]:
-    """The scores of the design's test split, and each fold's cutoffs."""
+) -> tuple[Floats, list[dict[str, float]], Bools]:
+    """The scores of the design's test split, each fold's cutoffs, and the cases whose scores run off."""
     test = design.splits["test"]
     assert test.fold is not None
-    scores, cutoffs = final[test.rows], []
+    scores, cutoffs, runaway = final[test.rows], [], np.zeros(len(test), dtype=bool)
     try:
         for number, fold in enumerate(design.folds):
             fitted, held = fit(job.on(fitting := fold.fitting)), test.fold == number
             own, scores[held] = _tidied(job, fitted.scale, fitted.score(fitting.rows), fitted.score(test.rows[held]))
+            runaway[held] = fitted.runs_off(test.rows[held]) if fitted.runs_off else False
             cutoffs += [] if chosen_on == "cross_validation" else [choose(Sample(own, fitting), fitted.scale)]
     except NotFitted as cause:
         cause.facts["in_fold"] = True
@@ -114,7 +115,7 @@ def _cross_validate(
     for number in range(len(cutoffs), len(design.folds)):
         others = (test.fold // per_repeat == number // per_repeat) & (test.fold != number)
         cutoffs.append(choose(Sample(scores[others], replace(test[others], repeats=1)), fitted.scale))
-    return scores, cutoffs
+    return scores, cutoffs, runaway
 
 
 def _describe(job: Job, design: Design, fitted: Fitted, chosen_on: str | None, evidence: Evidence) -> None:
@@ -129,11 +130,21 @@ def _describe(job: Job, design: Design, fitted: Fitted, chosen_on: str | None, e
             fitted=job.model.is_trained_here,
             scale=fitted.scale.value,
             probability=fitted.scale.is_probability,
+            forecasts=fitted.scale.is_probability or bool(job.model.probability_column),
             parameters=fitted.parameters,
             terms=fitted.terms,
             chosen_on=chosen_on,
         )
     )
+
+
+def _given_probabilities(job: Job, design: Design) -> Scores | None:
+    if not job.model.probability_column:
+        return None
+    column = job.dataset.columns[job.dataset.name(job.model.probability_column)]
+    assert not isinstance(column, Category)
+    samples = {name: Sample(column[cases.rows], cases) for name, cases in design.splits.items()}
+    return Scores(samples, Scale.PROBABILITY, False, None, None, [], None)
 
 
 def _score(job: Job, design: Design, choose: Choose, evidence: Evidence) -> Scores:
@@ -147,14 +158,18 @@ def _score(job: Job, design: Design, choose: Choose, evidence: Evidence) -> Scor
     )
     samples = {name: Sample(values[cases.rows], cases) for name, cases in design.splits.items()}
     fold_cutoffs: list[dict[str, float]] = []
+    runaway = {
+        name: fitted.runs_off(cases.rows) for name, cases in design.splits.items() if fitted.runs_off and len(cases)
+    }
     if design.folds:
-        scores, fold_cutoffs = _cross_validate(job, design, values, chosen_on, choose)
+        scores, fold_cutoffs, runaway["test"] = _cross_validate(job, design, values, chosen_on, choose)
         samples["test"] = Sample(scores, design.splits["test"])
     choosing = Sample(rest[0], folded.cases) if folded else samples[chosen_on].known if chosen_on else None
     _describe(job, design, fitted, chosen_on, evidence)
     refitted = chosen_on and (design.resamples or (job.spec.cutoffs.refit and trained))
     refits = partial(_refits, job, design, chosen_on) if chosen_on and refitted else None
-    return Scores(samples, fitted.scale, trained, chosen_on, choosing, fold_cutoffs, refits)
+    probabilities = _given_probabilities(job, design)
+    return Scores(samples, fitted.scale, trained, chosen_on, choosing, fold_cutoffs, refits, runaway, probabilities)
 
 
 def score_models(spec: Spec, dataset: Dataset, design: Design, choose: Choose, evidence: Evidence) -> dict[str, Scores]:
@@ -171,5 +186,7 @@ def score_models(spec: Spec, dataset: Dataset, design: Design, choose: Choose, e
             evidence.absorb(own, model=name)
         except NotFitted as cause:
             cause.report(name, evidence)
+            if name == spec.champion_name:
+                return {}
     shared.matrices.clear()
     return scores

@@ -13,6 +13,7 @@ from reportgen.support import labels
 
 MAX_RESAMPLES = 100_000
 MAX_CRITERIA = 200
+CURRENT = "current"
 
 
 @dataclass(frozen=True)
@@ -91,8 +92,11 @@ class CutoffsSpec(Section):
     folds: int = Field(5, ge=2, le=100, description="Folds for cross-validation inside train.")
     prevalence: Share | None = Field(None, description="The event rate in the population, if not the sample's.")
 
-    def requests(self, probability: bool) -> list[CutoffRequest]:
-        return self.criteria or list(map(_request, ["Youden", "MaxEfficiency", "closest-point", *[0.5] * probability]))
+    def requests(self, probability: bool, current: float | None = None) -> list[CutoffRequest]:
+        """`current` is a model's own cutoff, which comes first."""
+        own = [] if current is None else [CutoffRequest(CURRENT, labels.of_number(current), fixed=current)]
+        defaults = ["Youden", "MaxEfficiency", "closest-point", *[0.5] * (probability and not own)]
+        return own + (self.criteria or list(map(_request, defaults)))
 
     @field_validator("choose_on", mode="before")
     @classmethod

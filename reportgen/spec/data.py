@@ -202,3 +202,10 @@ class SplitSpec(Section):
 class StabilitySpec(Section):
     variables: Texts = Field([], description="Further columns whose drift is measured, such as a score's inputs.")
     period: Literal["day", "week", "month", "quarter", "year"] | None = None
+
+
+class SegmentSpec(Section):
+    reference: Text | None = Field(
+        None, description="The group that the others are compared with. Left out: the largest."
+    )
+    protected: bool = Field(False, description="Keep the column out of the default predictors, and warn of its gaps.")

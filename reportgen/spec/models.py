@@ -24,7 +24,7 @@ class Kind(NamedTuple):
 _FITTED = ("formula", "imbalance")
 _TUNED = (*_FITTED, "params")
 KINDS = {
-    "score": Kind(("column", "probability", "direction", "grade"), 0),
+    "score": Kind(("column", "probability", "probability_column", "direction", "grade"), 0),
     "logit": Kind((*_FITTED, "stepwise"), 1),
     "lda": Kind(_FITTED, 1),
     "qda": Kind(_FITTED, 2),
@@ -72,9 +72,11 @@ class ModelSpec(Section):
     of: Texts = Field([], description="The models in a stack. Left out: all the others.")
     column: Text | None = Field(None, description="The column that holds an existing model's score.")
     probability: bool = Field(False, description="Whether the score is the probability of the event.")
+    probability_column: Text | None = Field(None, description="The probability that goes with a score in points.")
     direction: Literal["higher", "lower"] = Field("higher", description="Which end of the score is the event.")
     grade: Text | None = Field(None, description="The column that holds the score's rating grade.")
     baseline_auc: Share | None = Field(None, description="The AUC to test a drop against.")
+    cutoff: float | None = Field(None, description="The cutoff in use. It is this model's criterion `current`.")
     estimator: SkipJsonSchema[Any] = Field(None, exclude=True)
 
     @classmethod
@@ -123,12 +125,16 @@ class ModelSpec(Section):
     @model_validator(mode="after")
     def _keys_suit_kind(self) -> Self:
         allowed = KINDS[self.kind].keys
-        for name in sorted(self.model_fields_set - {"kind", "baseline_auc", *allowed}):
+        for name in sorted(self.model_fields_set - {"kind", "baseline_auc", "cutoff", *allowed}):
             raise Mistake(f"a {self.kind} model takes no '{name}'. It takes {', '.join(allowed)}.", name)
         if self.kind == "score" and not self.column:
             raise Mistake("a score model needs 'column', the column that holds the score.")
         if self.probability and self.direction == "lower":
             raise Mistake("a probability of the event is always higher for events.", "direction")
+        if self.probability and self.probability_column:
+            raise Mistake("the score is a probability already: leave out one of the two.", "probability_column")
+        if self.cutoff is not None and self.gives_probability and self.kind != "estimator" and not 0 < self.cutoff < 1:
+            raise Mistake(f"this model's cutoff is a probability between 0 and 1, not {self.cutoff:g}.", "cutoff")
         if self.kind == "estimator" and self.estimator is None:
             raise Mistake(_WHAT_TO_PASS)
         if self.kind != "gam" and self.parsed.has_smooths:

@@ -6,11 +6,12 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from reportgen.errors import suggest
 from reportgen.spec.checks import CheckSpec
-from reportgen.spec.cutoffs import CutoffsSpec
-from reportgen.spec.data import DataSpec, SplitSpec, StabilitySpec
+from reportgen.spec.cutoffs import CURRENT, CutoffsSpec
+from reportgen.spec.data import DataSpec, SegmentSpec, SplitSpec, StabilitySpec
 from reportgen.spec.fields import Mistake, OneOrMany, Section, Text, Texts
 from reportgen.spec.models import ModelSpec
 from reportgen.spec.output import DocumentSpec, EmailSpec, ReportSpec
+from reportgen.spec.policy import PolicySpec
 from reportgen.support import labels
 
 MAX_MODELS = 50
@@ -31,6 +32,16 @@ def named_models(models: Any) -> Any:
     }
 
 
+def named_segments(segments: Any) -> Any:
+    """A name, or a list of names, stands for those columns with nothing declared."""
+    if not isinstance(segments, dict):
+        names = segments if isinstance(segments, list | tuple) else [segments]
+        if not all(isinstance(name, str | int | float) for name in names):
+            raise Mistake("write a list of columns, or each column with its keys, as in {sex: {protected: true}}.")
+        segments = dict.fromkeys(names)
+    return {str(name): segment or {} for name, segment in segments.items()}
+
+
 class Spec(Section):
     title: Text | None = Field(None, max_length=300)
     seed: int = Field(0, ge=0, lt=2**32, description="Fixes splits, folds, resamples and learners.")
@@ -42,9 +53,13 @@ class Spec(Section):
         list(DEFAULT_MODELS), validate_default=True, min_length=1, max_length=MAX_MODELS
     )
     cutoffs: CutoffsSpec = Field(default_factory=CutoffsSpec)
-    segments: Texts = Field([], description="Columns whose groups are compared.")
+    champion: Text | None = Field(None, description="The model under validation. The others are challengers.")
+    segments: Annotated[dict[str, SegmentSpec], BeforeValidator(named_segments, dict[str, SegmentSpec] | Texts)] = (
+        Field({}, description="Columns whose groups are compared.")
+    )
     stability: StabilitySpec = Field(default_factory=StabilitySpec)
     checks: Annotated[list[CheckSpec], OneOrMany] = []
+    policy: PolicySpec = Field(default_factory=PolicySpec)
     document: DocumentSpec = Field(default_factory=DocumentSpec)
     report: ReportSpec = Field(default_factory=ReportSpec)
     email: EmailSpec | None = None
@@ -64,6 +79,11 @@ class Spec(Section):
     @property
     def chooses_cutoffs(self) -> bool:
         return any(request.fixed is None for request in self.cutoffs.requests(probability=False))
+
+    @property
+    def champion_name(self) -> str | None:
+        """As `models` spells it."""
+        return labels.find(self.champion, self.models) if self.champion else None
 
     def members(self, stack: str) -> list[str]:
         return self.models[stack].of or [name for name, model in self.models.items() if model.kind != "stack"]
@@ -107,6 +127,19 @@ class Spec(Section):
         return self
 
     @model_validator(mode="after")
+    def _roles_are_known(self) -> Self:
+        named: dict[tuple[str | int, ...], str | None] = {("champion",): self.champion}
+        named |= {("policy", "accept", at, "model"): entry.model for at, entry in enumerate(self.policy.accept)}
+        for path, name in named.items():
+            if name and not labels.find(name, self.models):
+                raise Mistake(f"'{name}' is no model in this spec. {suggest(name, self.models)}", *path)
+        if self.policy.verdict_from == "checks" and not self.checks:
+            raise Mistake(
+                "the verdict cannot come from checks, since the spec declares none.", "policy", "verdict_from"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _cutoffs_suit_models(self) -> Self:
         if all(model.gives_probability for model in self.models.values()):
             for index, request in enumerate(self.cutoffs.criteria or []):
@@ -118,6 +151,7 @@ class Spec(Section):
     @model_validator(mode="after")
     def _checks_name_models(self) -> Self:
         criteria = [request.label for request in self.cutoffs.requests(probability=True)]
+        criteria += [CURRENT] * any(model.cutoff is not None for model in self.models.values())
         for index, check in enumerate(self.checks):
             for name, valid in (("model", self.models), ("against", self.models), ("criterion", criteria)):
                 wanted = getattr(check, name)

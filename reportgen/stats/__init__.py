@@ -10,6 +10,8 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 Z95 = 1.959963984540054
+CHANCE = 0.5
+"""The AUC of a coin toss."""
 ALPHA = 0.05
 """What an interval leaves out. The level of the tests behind findings is in `Policy`."""
 

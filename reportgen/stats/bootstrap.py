@@ -29,7 +29,7 @@ class Draws(NamedTuple):
 
     def interval(self, sample: Sample) -> Floats:
         """The central 95%. A criterion that can stop only at an event's score never sees the gap to the next case
-        of the rarer outcome, so its ends move out by one such draw.
+        of the rarer outcome, so its ends move out half way to it.
         """
         ends = np.quantile(self.cutoff, [0.025, 0.975], method="inverted_cdf")
         tally, cases = sample.tally, sample.cases.known
@@ -40,7 +40,7 @@ class Draws(NamedTuple):
         step, (low, high) = called[-1] / cases.draws(rarer) * (1 + 1e-9), tally.position(ends)
         below, above = np.searchsorted(called, [called[low - 1] + step, called[high] - step])
         lowest = np.searchsorted(called, called[-1])
-        return tally.values[[max(min(below, lowest), low) - 1, np.clip(above, 1, high) - 1]]
+        return ends / 2 + tally.values[[max(min(below, lowest), low) - 1, np.clip(above, 1, high) - 1]] / 2
 
 
 def draws_of(original: Tally | None, cutoff: Floats, caught: Floats, false: Floats) -> Draws:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import chdtrc, expit
 
 from reportgen.stats import Floats, Ints, ratio
-from reportgen.stats.intervals import Estimate, Share, normal, two_sided, wald, wilson
+from reportgen.stats.intervals import Estimate, Share, binomial_p, normal, two_sided, wald, wilson
 from reportgen.stats.logistic import fit_logistic, invert
 from reportgen.stats.sample import Sample
 from reportgen.stats.tally import Tally
@@ -113,12 +113,30 @@ def events_against_forecast(forecasts: Forecasts) -> tuple[Share, float]:
     return cases.uncertainty.share(tally.positives, tally.n, rows), mean
 
 
+def _level_p(forecasts: Forecasts, events: Share, mean: float) -> float:
+    """A two-sided mid-p, which holds with no events too. A sum of unequal risks varies as a shorter binomial does."""
+    tally, (hits, n) = forecasts.tally, events
+    if forecasts.sample.cases.are_independent:
+        if mean > 0.5:
+            hits, mean, risks = n - hits, 1 - mean, 1 - forecasts.probability
+        else:
+            risks = forecasts.probability
+        if square := float(tally.rows @ risks**2):
+            n, mean = (n * mean) ** 2 / square, square / (n * mean)
+    if not (n and 0 < mean < 1):
+        return math.nan
+    at_least = (binomial_p(hits, n, mean) + binomial_p(hits + 1, n, mean)) / 2
+    return 2 * min(at_least, 1 - at_least)
+
+
 def observed_expected(forecasts: Forecasts) -> Estimate:
-    """The interval is the event rate's Wilson interval over the mean probability."""
+    """The interval is the event rate's Wilson interval over the mean probability. The p-value tests 1."""
     if not np.any(forecasts.probability > 0):
         return Estimate()
     events, mean = events_against_forecast(forecasts)
-    return Estimate(*(bound / mean for bound in wilson(*events)[:3]))
+    return Estimate(*(bound / mean for bound in wilson(*events)[:3]))._replace(
+        p_value=_level_p(forecasts, events, mean)
+    )
 
 
 def recalibrated(forecasts: Forecasts, with_slope: bool) -> tuple[Floats, Error] | None:

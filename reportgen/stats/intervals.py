@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from scipy.special import betainc, ndtr, stdtr, stdtrit
+from scipy.special import betainc, ndtr, ndtri, stdtr, stdtrit
 
 from reportgen.stats import ALPHA, Z95
 
@@ -89,7 +89,19 @@ def jeffreys_p(events: float, n: float, predicted: float) -> float:
 
 def binomial_p(events: float, n: float, predicted: float) -> float:
     """The exact chance of at least this many events."""
-    return float(betainc(events, n - events + 1, predicted)) if events else 1.0
+    return 1.0 if not events else 0.0 if events >= n + 1 else float(betainc(events, n - events + 1, predicted))
+
+
+def error_from(value: float, lower: float, upper: float, towards: float) -> float:
+    """The standard error that an interval implies, on the side that faces another value."""
+    return (value - lower if towards < value else upper - value) / Z95
+
+
+def holm_interval(test: Estimate, adjusted: float, tests: int) -> Estimate:
+    """Widened by the factor that Holm's method gave this test, so that it excludes 0 just where the test does."""
+    factor = adjusted / test.p_value if test.p_value and adjusted < 1 else tests
+    margin = (test.upper - test.value) * float(ndtri(1 - ALPHA / 2 / factor)) / Z95
+    return Estimate(test.value, test.value - margin, test.value + margin, adjusted)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

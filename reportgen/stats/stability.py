@@ -59,8 +59,8 @@ def psi_terms(reference: Binned, current: Binned) -> Floats:
     return np.where(reference.totals + current.totals == 0, 0, (now - before) * np.log(now / before))
 
 
-def psi_noise(reference: Binned, current: Binned) -> tuple[float, float]:
-    """The p-value of the PSI, and the PSI that chance alone passes one time in twenty.
+def psi_noise(reference: Binned, current: Binned, limit: float) -> tuple[float, float, float]:
+    """The p-value of the PSI, the PSI that chance alone passes one time in twenty, and how often it passes a limit.
 
     Without drift, PSI / (1/n + 1/m) is about chi-square on one less than the bins (Yurdakul and Naranjo 2020).
     On small samples that tail is several times too thin, so Pearson's test of the same counts must agree.
@@ -68,8 +68,12 @@ def psi_noise(reference: Binned, current: Binned) -> tuple[float, float]:
     sizes = [side.cases.uncertainty.draws for side in (reference, current)]
     pooled = np.average([reference.shares, current.shares], axis=0, weights=sizes)
     if np.count_nonzero(used := pooled > 0) < 2:
-        return 1.0, 0.0
+        return 1.0, 0.0, 0.0
     scale, freedom = chi_square_scale(reference.covariance(pooled) + current.covariance(pooled), pooled)
     pearson = np.sum((reference.shares - current.shares)[used] ** 2 / pooled[used])
     statistic = min(psi_terms(reference, current).sum(), pearson) / scale
-    return float(chdtrc(freedom, statistic)), float(chdtri(freedom, ALPHA) * scale)
+    return (
+        float(chdtrc(freedom, statistic)),
+        float(chdtri(freedom, ALPHA) * scale),
+        float(chdtrc(freedom, limit / scale)),
+    )

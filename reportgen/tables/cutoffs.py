@@ -19,6 +19,7 @@ class Cutoff(Row, table="cutoffs", keys="model criterion"):
     printed_as_log_odds: bool | None = None
     lower_log_odds: Number = None
     upper_log_odds: Number = None
+    gains_nothing: bool | None = None
     resamples: int | None = None
     refit: bool | None = None
     least_sensitivity: Number = None

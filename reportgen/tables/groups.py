@@ -80,6 +80,7 @@ class Segment(Calls, table="segments", keys="model criterion split variable leve
     observed_expected: Figure = None
     observed_expected_lower: Figure = None
     observed_expected_upper: Figure = None
+    observed_expected_p: Figure = None
 
 
 class SegmentGap(Row, table="segment_gaps", keys="model criterion split variable"):
@@ -104,6 +105,26 @@ class SegmentGap(Row, table="segment_gaps", keys="model criterion split variable
     flag_ratio: OutcomeFree = None
     flag_ratio_lower: OutcomeFree = None
     flag_ratio_upper: OutcomeFree = None
+    clear_ratio: OutcomeFree = None
+    clear_ratio_lower: OutcomeFree = None
+    clear_ratio_upper: OutcomeFree = None
+
+
+class SegmentContrast(Row, table="segment_contrasts", keys="model criterion split variable level"):
+    """Each group against the reference group: its rates less, and its share called negative over, the reference's."""
+
+    model: str = FILLED_IN
+    criterion: str
+    split: str
+    variable: str
+    level: str
+    reference: str
+    sensitivity_gap: Figure = None
+    sensitivity_gap_lower: Figure = None
+    sensitivity_gap_upper: Figure = None
+    specificity_gap: Figure = None
+    specificity_gap_lower: Figure = None
+    specificity_gap_upper: Figure = None
     clear_ratio: OutcomeFree = None
     clear_ratio_lower: OutcomeFree = None
     clear_ratio_upper: OutcomeFree = None

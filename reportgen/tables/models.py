@@ -11,6 +11,7 @@ class Model(Row, table="models", keys="model"):
     fitted: bool
     scale: str
     probability: bool
+    forecasts: bool
     parameters: Number
     terms: list[str]
     chosen_on: str | None

@@ -37,6 +37,9 @@ class Comparison(Row, table="comparisons", keys="model against split"):
     upper: Figure = None
     p_value: Figure = None
     p_adjusted: Figure = None
+    lower_adjusted: Figure = None
+    upper_adjusted: Figure = None
+    std_error: Number = None
 
 
 class Optimism(Row, table="optimism", keys="model metric"):

@@ -5,6 +5,14 @@ from typing import Any, Literal
 from reportgen.tables.row import FILLED_IN, Number, Row
 
 Status = Literal["pass", "note", "warn", "fail", "not_evaluated", "pending"]
+# Among findings of one status, what matters most comes first.
+CODES = (
+    *("check", "same_data", "leakage", "worse_than_chance", "no_discrimination", "not_fitted", "special_code"),
+    *("not_converged", "auc_drop", "period_drop", "drift", "miscalibration", "segment_miscalibration"),
+    *("grade_backtest", "separation", "overfitting", "no_holdout", "no_gain", "idle_cutoff", "segment_gap"),
+    *("protected_predictor", "pending_outcomes", "rows_dropped", "too_few_events", "too_few_clusters"),
+    *("not_evaluated", "unseen_level", "identifier", "collinear", "encoding_guessed", "tied_cutoffs"),
+)
 
 
 class Finding(Row, table="findings", keys="code model variable"):
@@ -16,6 +24,8 @@ class Finding(Row, table="findings", keys="code model variable"):
     status: Status
     criterion: str | None
     facts: dict[str, Any] | None
+    accepted: str | None = None
+    advisory: bool = False
     message: str = FILLED_IN
     title: str = FILLED_IN
     seen: str = FILLED_IN
@@ -65,6 +75,11 @@ class Recommendation(Row, table="recommendation", keys="model"):
     close: list[str]
     steps: list[dict[str, Any]]
     criterion_reason: str | None
+    chosen_on: str | None = None
+    undecided: list[str] | None = None
+    flattery: Number = None
+    auc_lower: Number = None
+    auc_upper: Number = None
 
 
 class PastRun(Row, table="history", keys="run model"):

@@ -12,6 +12,7 @@ class Stability(Row, table="stability", keys="model variable split"):
     psi: OutcomeFree = None
     p_value: OutcomeFree = None
     noise: Number = None
+    material_by_chance: Number = None
     drift: bool | None = None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from reportgen.render.facts.calibration import calibration_facts
+from reportgen.render.facts.checks import check_facts
 from reportgen.render.facts.cutoffs import cutoff_facts
 from reportgen.render.facts.discrimination import discrimination_facts
 from reportgen.render.facts.models import model_facts
@@ -21,4 +22,5 @@ FACTS: dict[str, Callable[[Report], Any]] = {
     "calibration": calibration_facts,
     "stability": stability_facts,
     "segments": segment_facts,
+    "checks": check_facts,
 }

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from reportgen.render.facts.report import Report
+from reportgen.spec.cutoffs import CURRENT
 from reportgen.tables.cutoffs import ConfusionMatrix, Cutoff, DecisionPoint
 from reportgen.tables.models import Model
 
@@ -61,6 +62,8 @@ def _alternative(rungs: list[Rung], chosen: Rung, criteria: list[str]) -> Rung |
 
     def appeal(rung: Rung) -> tuple[Any, ...]:
         same_counts, cutoff = (rung.tp, rung.fp) == (chosen.tp, chosen.fp), rung.cutoff
+        if chosen.cutoff.criterion == CURRENT:
+            return same_counts, criteria.index(rung.criteria[0])
         return (
             same_counts,
             cutoff.chosen_on != "fixed",

@@ -19,7 +19,11 @@ class Standing:
     """Whether it would count as a difference if it were the only test."""
     margin: float | None
     """The widest half of an AUC's interval."""
-    is_imprecise: bool
+    reach: float | None
+    """The largest gap that an inconclusive comparison leaves open."""
+    better: list[Comparison]
+    worse: list[Comparison]
+    """The challengers that clearly rank better than a champion, and worse."""
     tied: list[str]
     behind: list[str]
     nearest_behind: dict[str, Any] | None
@@ -40,14 +44,21 @@ def standing(report: Report) -> Standing:
         for pair in pairs
         if {pair.model, pair.against} == {advice.leader, name}
     )
+    differing = [pair for pair in pairs if pair["p_adjusted"] < alpha]
+    anchor = advice.model if report.has_champion else advice.leader
+    undecided = [
+        pair for pair in pairs for name in advice.undecided or () if {pair.model, pair.against} == {anchor, name}
+    ]
     return Standing(
         pairs=pairs,
-        differing=[pair for pair in pairs if pair["p_adjusted"] < alpha],
+        differing=differing,
         widest=widest,
         widest_differs_alone=bool(widest and widest["p_value"] < alpha),
         margin=margin,
-        is_imprecise=(margin or 0) >= report.policy.wide_auc_margin,
-        tied=[name for name in advice.contenders if name != advice.leader and name not in advice.close],
+        reach=max((max(pair["upper"], -pair["lower"]) for pair in undecided), default=None),
+        better=sorted((pair for pair in differing if pair["difference"] > 0), key=lambda pair: -pair["difference"]),
+        worse=[pair for pair in differing if pair["difference"] < 0],
+        tied=[name for name in advice.contenders if name != anchor and name not in advice.close],
         behind=behind,
         nearest_behind=next(nearest, None),
     )

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from reportgen.core.policy import Policy
 from reportgen.core.result import Result
+from reportgen.spec.policy import Policy
 from reportgen.tables import Tables
 from reportgen.tables.data import Split
 from reportgen.tables.models import Model
@@ -35,6 +35,10 @@ class Report:
     @property
     def reuses_rows(self) -> bool:
         return self.result.run["design"]["method"] in ("cross_validation", "bootstrap")
+
+    @property
+    def has_champion(self) -> bool:
+        return bool(self.result.run["spec"]["champion"])
 
     @cached_property
     def size(self) -> Split:

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
-from reportgen.core.policy import FEWEST_NAMED, POOLED_LEVEL
 from reportgen.render.facts.report import Report
+from reportgen.spec.policy import FEWEST_NAMED, POOLED_LEVEL
+from reportgen.support import labels
 from reportgen.tables.data import Variable
-from reportgen.tables.groups import Segment, SegmentGap
+from reportgen.tables.groups import Segment, SegmentContrast, SegmentGap
+from reportgen.tables.review import Finding
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,9 @@ class Grouping:
     least_called: Segment | None
     within_chance: list[str]
     """The rates whose gap chance could explain."""
+    contrasts: list[SegmentContrast]
+    off_level: Finding | None
+    is_protected: bool
     has_pool: bool
     is_predictor: bool
 
@@ -30,7 +35,7 @@ class SegmentFacts:
 
 
 def _grouping(report: Report, variable: str, groups: list[Segment]) -> Grouping:
-    advice = report.advice
+    advice, segments = report.advice, report.result.run["spec"]["segments"]
     gap = report.tables.one(
         SegmentGap, model=advice.model, criterion=advice.criterion, split=report.split, variable=variable
     )
@@ -42,6 +47,13 @@ def _grouping(report: Report, variable: str, groups: list[Segment]) -> Grouping:
         most_called=by_level.get(gap.flag_rate_highest) if gap else None,
         least_called=by_level.get(gap.flag_rate_lowest) if gap else None,
         within_chance=[rate for rate in ("sensitivity", "specificity") if gap and (gap[f"{rate}_gap_lower"] or 0) <= 0],
+        contrasts=report.tables.where(
+            SegmentContrast, model=advice.model, criterion=advice.criterion, split=report.split, variable=variable
+        ),
+        off_level=next(iter(report.findings("segment_miscalibration", model=advice.model, variable=variable)), None),
+        is_protected=bool(
+            labels.find(variable, [name for name, declared in segments.items() if declared["protected"]])
+        ),
         has_pool=POOLED_LEVEL in by_level,
         is_predictor=bool(report.tables.one(Variable, variable=variable)),
     )

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from reportgen.render.facts.report import Report
+from reportgen.stats import CHANCE
 from reportgen.tables.review import Check, Finding, Status
 from reportgen.tables.stability import Stability
 
@@ -17,6 +18,7 @@ class FindingGroup:
     title: str
     why: str
     action: str
+    accepted: str | None
     findings: list[Finding] = field(default_factory=list, compare=False)
 
 
@@ -24,7 +26,7 @@ def finding_groups(report: Report) -> list[FindingGroup]:
     groups: dict[FindingGroup, FindingGroup] = {}
     for found in report.tables.where(Finding):
         if found.status != "pass":
-            group = FindingGroup(found.code, found.status, found.title, found.why, found.action)
+            group = FindingGroup(found.code, found.status, found.title, found.why, found.action, found.accepted)
             groups.setdefault(group, group).findings.append(found)
     return list(groups.values())
 
@@ -39,18 +41,22 @@ class SummaryFacts:
     is_below_chance: bool
     ruled_out: list[str]
     """The faults that the tests could have found in a lone model, and did not."""
+    accepted: int
+    protected: list[Finding]
+    """How the favoured model comes to use a protected column."""
     is_cutoff_advised: bool
     is_cutoff_useless: bool
 
 
 def _ruled_out(report: Report) -> list[str]:
-    if len(report.models) > 1 or report.split == "train":
+    if (len(report.models) > 1 and not report.has_champion) or report.split == "train":
         return []
     tested = {
         "miscalibration": report.size.rarer and report.metric(report.focus.model, "log_loss").value is not None,
         "drift": any(row.drift is not None for row in report.tables.where(Stability)),
     }
-    found = {finding.code.replace("grade_backtest", "miscalibration") for finding in report.tables.where(Finding)}
+    own = [finding for finding in report.tables.where(Finding) if finding.model in (None, report.focus.model)]
+    found = {"miscalibration" if f.code in ("grade_backtest", "segment_miscalibration") else f.code for f in own}
     return [fault for fault, was_tested in tested.items() if was_tested and fault not in found]
 
 
@@ -64,8 +70,10 @@ def summary_facts(report: Report) -> SummaryFacts:
         checks=Counter(check.status for check in checks),
         warnings=warnings,
         focus_fails_a_check=any(check.model in (advice.model, None) and check.status == "fail" for check in checks),
-        is_below_chance=upper is not None and upper < 0.5,
+        is_below_chance=upper is not None and upper < CHANCE,
         ruled_out=_ruled_out(report),
+        accepted=sum(bool(finding.accepted) for finding in report.tables.where(Finding)),
+        protected=report.findings("protected_predictor", model=advice.model),
         is_cutoff_advised=not advice.withheld and advice.criterion_reason != "useless",
         is_cutoff_useless=bool(report.findings("no_gain", model=advice.model, criterion=advice.criterion)),
     )

@@ -1,0 +1,147 @@
+"""How often the verdict is wrong. Usage: verdicts.py [sound] [faults] [choices] [RUNS]
+
+Three inputs drive the risk, with a true AUC of about 0.8, and three more are noise. "Monitor" back-tests the true
+probability on a year of rows against as many train rows, with seven grades, two segment columns and six watched
+variables. "Fit" fits the correct logit, by the default design.
+"""
+
+import sys
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq
+from scipy.special import expit, logit, ndtr, ndtri
+
+from reportgen.analysis import analyse
+from reportgen.core.result import Result
+from reportgen.spec.load import load_spec
+
+INPUTS = [f"x{number}" for number in range(6)]
+EFFECTS = np.array([1.0, 0.7, 0.4, 0, 0, 0])
+SETTINGS = [(300, 0.1), (300, 0.03), (3_000, 0.1), (3_000, 0.03), (10_000, 0.03), (100_000, 0.1), (100_000, 0.03)]
+CAUGHT_BY = {
+    "level": {"miscalibration", "grade_backtest"},
+    "slope": {"miscalibration", "grade_backtest"},
+    "discrimination": {"auc_drop"},
+    "drift": {"drift"},
+    "segment": {"segment_miscalibration"},
+    "leakage": {"leakage"},
+}
+# Cutoff intervals decide no warning, so they are left out for speed.
+COMMON = {"data": {"target": "bad", "positive": 1}, "cutoffs": {"resamples": 0}}
+MONITOR = COMMON | {
+    "data": COMMON["data"] | {"date": "day"},
+    "split": {"column": "split"},
+    "models": {"live": {"kind": "score", "column": "pd", "probability": True, "grade": "grade"}},
+    "segments": ["channel", "region"],
+    "stability": {"variables": INPUTS, "period": "quarter"},
+}
+FIT = COMMON | {"data": COMMON["data"] | {"exclude": ["pd", "grade", "day", "split"]}, "segments": ["channel"]}
+FIT["models"] = ["logit"]
+
+
+@cache
+def intercept(rate: float, slope: float = 1) -> float:
+    spread = slope * np.linalg.norm(EFFECTS) * ndtri((np.arange(2000) + 0.5) / 2000)
+    return brentq(lambda at: expit(at + spread).mean() - rate, -20, 20)
+
+
+def book(rows: int, rate: float, rng: np.random.Generator, split: str, fault: str = "") -> pd.DataFrame:
+    x, channel = rng.normal(size=(rows, len(INPUTS))), rng.choice(4, rows)
+    x[:, 0] += 0.5 * (fault == "drift")
+    risk = forecast = expit(intercept(rate) + x @ EFFECTS)
+    if fault == "level":
+        forecast = risk / 1.3
+    elif fault == "slope":
+        forecast = expit(intercept(rate, 1.5) + 1.5 * x @ EFFECTS)
+    elif fault == "discrimination":
+        risk = expit(intercept(rate, 0.6) + 0.6 * x @ EFFECTS)
+    elif fault == "segment":
+        forecast = risk / np.where(channel == 0, 1.8, 1)
+    frame = pd.DataFrame(x, columns=INPUTS).assign(
+        bad=1 * (rng.random(rows) < risk),
+        pd=forecast,
+        grade=np.digitize(logit(forecast) - intercept(rate), [-2, -1.2, -0.4, 0.4, 1.2, 2]),
+        channel=pd.Categorical.from_codes(channel, ["broker", "branch", "phone", "web"]),
+        region=pd.Categorical.from_codes(rng.choice(3, rows), ["north", "south", "west"]),
+        day=np.datetime64("2026-01-01" if split == "test" else "2025-01-01") + rng.integers(365, size=rows),
+        split=split,
+    )
+    return frame.assign(late=3 * frame.bad + rng.normal(size=rows)) if fault == "leakage" else frame
+
+
+def result_of(spec: dict[str, Any], frame: pd.DataFrame) -> Result:
+    return analyse(load_spec(spec), frame, {}, [])[0]
+
+
+def warnings_of(job: str, rows: int, rate: float, fault: str, seed: int) -> set[str]:
+    """Without those that only say that the events are too few."""
+    rng = np.random.default_rng([rows, seed])
+    frame = book(rows, rate, rng, "test", fault)
+    if job == "Monitor":
+        frame = pd.concat([book(rows, rate, rng, "train"), frame], ignore_index=True)
+    found = result_of(MONITOR if job == "Monitor" else FIT, frame).concerns
+    return {f.code for f in found if f.code != "too_few_events" and (f.facts or {}).get("case") != "one_class"}
+
+
+def choices(seed: int) -> list[bool]:
+    """On 350 rows: a far worse model wins, the best of ten markers is overstated, and noise passes."""
+    rng = np.random.default_rng(seed)
+    models = {
+        "small": {"kind": "logit", "formula": "bad ~ x1"},
+        "full": {"kind": "logit", "formula": "bad ~ x0 + x1 + x2"},
+    }
+    advice = result_of(COMMON | {"models": models}, book(350, 0.3, rng, "test")).tables["recommendation"][0]
+    bad = 1 * (rng.random(350) < 0.3)
+    markers = pd.DataFrame({f"m{at}": rng.normal(bad * (at < 10)) for at in range(11)} | {"bad": bad})
+    *equal, noise = ({name: {"kind": "score", "column": name}} for name in markers.columns[:-1])
+    ten = {name: model for each in equal for name, model in each.items()}
+    best = result_of(COMMON | {"models": ten}, markers).tables["recommendation"][0]
+    return [
+        advice.model == "small" and not advice.withheld,
+        not best.auc_lower <= ndtr(1 / np.sqrt(2)) <= best.auc_upper,
+        result_of(COMMON | {"models": noise}, markers).verdict == "pass",
+    ]
+
+
+def main(parts: list[str], runs: int) -> None:
+    """The largest samples get a tenth of the runs, and each fault a fifth of that."""
+    with ProcessPoolExecutor() as pool:
+
+        def play(job: str, rows: int, rate: float, fault: str = "") -> list[set[str]]:
+            times = runs // (10 if rows > 10_000 else 1) // (5 if fault else 1)
+            return list(pool.map(partial(warnings_of, job, rows, rate, fault), range(times), chunksize=5))
+
+        for rows, rate in SETTINGS if "sound" in parts else ():
+            for job in ("Monitor", "Fit"):
+                found = play(job, rows, rate)
+                causes = dict(Counter(code for codes in found for code in codes))
+                print(
+                    f"{job}, {rows:,} rows, {rate:.0%}: {np.mean(list(map(bool, found))):.1%} warn", causes, flush=True
+                )
+        for rows, rate in SETTINGS if "faults" in parts else ():
+            caught = {
+                fault: np.mean(
+                    [
+                        bool(codes & found)
+                        for found in play("Fit" if fault == "leakage" else "Monitor", rows, rate, fault)
+                    ]
+                )
+                for fault, codes in CAUGHT_BY.items()
+            }
+            print(f"{rows:,} rows, {rate:.0%}:", ", ".join(f"{k} {v:.0%}" for k, v in caught.items()), flush=True)
+        if "choices" in parts:
+            worse, missed, passed = np.mean(list(pool.map(choices, range(runs), chunksize=5)), axis=0)
+            print(f"Far worse model chosen {worse:.1%}; best of ten missed {missed:.1%}; noise passed {passed:.1%}")
+
+
+if __name__ == "__main__":
+    given = sys.argv[1:]
+    main(
+        [part for part in given if not part.isdigit()] or ["sound", "faults", "choices"],
+        int(next(filter(str.isdigit, given), 500)),
+    )

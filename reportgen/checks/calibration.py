@@ -1,0 +1,129 @@
+"""Faults in a model's probabilities: overall, in a grade, or in a segment."""
+
+import math
+from typing import Any
+
+from scipy.special import ndtri
+
+from reportgen.checks.budget import Inquiry, Test, beyond
+from reportgen.checks.review import Review
+from reportgen.spec.policy import POOLED_LEVEL
+from reportgen.stats import Z95
+from reportgen.stats.intervals import two_sided
+from reportgen.tables.data import Split
+from reportgen.tables.groups import Decile, Grade, Segment
+from reportgen.tables.models import Model
+
+
+def _own_noise(review: Review, model: Model, split: str) -> float:
+    """A correct model that is fitted here still has its train rows' luck in it. This widens a test for that."""
+    train, size = review.tables.one(Split, split="train"), review.tables.the(Split, split=split)
+    if not (model.fitted and train and train.n) or split == "train" or review.design.reuses_rows:
+        return 1
+    return math.sqrt(1 + min(size.n / train.n, 1))
+
+
+def _outside(figure: list[Any], lowest: float, highest: float, noise: float) -> Test:
+    """Of a figure that should be 1, given with its interval and its p-value."""
+    value, lower, upper, p_value = figure
+    if value is None or p_value is None or lower is None:
+        return Test(None, False)
+    error = noise * (upper - lower) / (2 * Z95) / min(max(value, 1e-9), 1)
+    widened = two_sided(float(ndtri(p_value / 2)) / noise)
+    return Test(widened, not lowest <= value <= highest, beyond(error, 1 - lowest, highest - 1))
+
+
+def calibration(review: Review, model: Model, split: str | None = None) -> Inquiry | None:
+    tables, policy, split = review.tables, review.policy, split or review.split
+    if not (deciles := tables.where(Decile, model=model.model, split=split)):
+        return None
+    size, noise = tables.the(Split, split=split), _own_noise(review, model, split)
+    level, slope, grouped = (
+        tables.corrected(model.model, metric, split)
+        for metric in ("observed_expected", "calibration_slope", "hosmer_lemeshow")
+    )
+    rate, mean = (sum(d.share * (d[column] or 0) for d in deciles) for column in ("event_rate", "predicted"))
+    gap = sum(d.share * abs((d.event_rate or 0) - d.predicted) for d in deciles)
+    errors = [noise * d.share * math.sqrt(d.predicted * max(1 - d.predicted, 0) / d.effective_n) for d in deciles]
+    excess, allowed = gap - math.sqrt(2 / math.pi) * sum(errors), policy.material_decile_gap * min(rate, 1 - rate)
+    ends = ("value", "lower", "upper", "p_value")
+    tests = {
+        "level": _outside([level[end] for end in ends], policy.lowest_level, policy.highest_level, noise),
+        "slope": _outside([slope[end] for end in ends], policy.lowest_slope, policy.highest_slope, noise),
+        "deciles": Test(
+            None
+            if (size.effective_rarer or 0) < policy.few_events
+            else 0
+            if grouped.value is None
+            else grouped.p_value,
+            excess > allowed,
+            beyond(math.sqrt(1 - 2 / math.pi) * math.hypot(*errors), allowed),
+        ),
+    }
+    if review.design.resamples and model.fitted and slope.value is not None:
+        # A fit's own rows can show no fault. What the bootstrap takes off the slope is one.
+        tests["slope"] = Test(0, slope.value < policy.lowest_slope, 0)
+
+    def conclude() -> None:
+        review.evidence.find(
+            "miscalibration",
+            "warn",
+            model.model,
+            split=split,
+            signs={name: test.failed for name, test in tests.items()},
+            level=level,
+            slope=slope,
+            too_timid=(slope.value or 0) > 1,
+            reversed=(slope.value or 0) < 0,
+            grouped=grouped,
+            gap=gap,
+            events=size.events,
+            expected=mean * size.n,
+            # Weighted rates do not turn into counts of the rows.
+            rates=None if math.isclose(rate * size.n, size.events) else [mean, rate],
+        )
+
+    return Inquiry(list(tests.values()), conclude, weight=2.5)
+
+
+def grades(review: Review, model: Model) -> Inquiry | None:
+    """By the exact test: Jeffreys' rejects too often where few events are expected."""
+    rows = [row for row in review.tables.where(Grade, model=model.model, split=review.split) if row.predicted]
+    tests = [
+        Test(row.binomial_p, (row.event_rate or 0) > review.policy.highest_level * row["predicted"]) for row in rows
+    ]
+
+    def conclude() -> None:
+        failed = [row for row, test in zip(rows, tests, strict=True) if test.failed]
+        review.evidence.find("grade_backtest", "warn", model.model, split=review.split, grades=failed)
+
+    return Inquiry(tests, conclude)
+
+
+def segment_levels(review: Review, model: Model) -> Inquiry | None:
+    """A group is named only where it is off by more than the whole split is."""
+    policy, noise = review.policy, _own_noise(review, model, review.split)
+    of_model = review.tables.where(Segment, model=model.model, split=review.split)
+    rows = list({(row.variable, row.level): row for row in of_model if row.level != POOLED_LEVEL}.values())
+    ends = ("observed_expected", "observed_expected_lower", "observed_expected_upper", "observed_expected_p")
+    tests = [
+        _outside([row[end] for end in ends], policy.lowest_group_level, policy.highest_group_level, noise)
+        for row in rows
+    ]
+
+    def conclude() -> None:
+        whole = review.tables.metric(model.model, "observed_expected", review.split).value
+        is_general = review.tables.one("findings", code="miscalibration", model=model.model)
+        failed = [
+            row
+            for row, test in zip(rows, tests, strict=True)
+            if test.failed and not (is_general and row[ends[1]] <= whole <= row[ends[2]])
+        ]
+        for variable in dict.fromkeys(row.variable for row in failed):
+            groups = sorted((row for row in failed if row.variable == variable), key=lambda row: row[ends[3]])
+            named = [{key: row[key] for key in ("level", "events", *ends[:3])} for row in groups]
+            review.evidence.find(
+                "segment_miscalibration", "warn", model.model, variable, split=review.split, groups=named
+            )
+
+    return Inquiry(tests, conclude)

@@ -1,0 +1,27 @@
+"""What may be said of the institution's own policy."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from reportgen.render.facts.report import Report
+from reportgen.tables.review import Finding
+
+
+@dataclass(frozen=True)
+class CheckFacts:
+    thresholds: dict[str, list[Any]]
+    """The default and the value of each that the spec changes."""
+    acceptances: list[dict[str, Any]]
+    """The spec's entries, each with the number of findings that it `covers`."""
+
+
+def check_facts(report: Report) -> CheckFacts:
+    run, findings = report.result.run, report.tables.where(Finding)
+    return CheckFacts(
+        thresholds=run["own_thresholds"],
+        acceptances=[
+            entry
+            | {"covers": sum((found.code, found.accepted) == (entry["finding"], entry["reason"]) for found in findings)}
+            for entry in run["spec"]["policy"]["accept"]
+        ],
+    )
