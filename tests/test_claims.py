@@ -24,7 +24,8 @@ CLAIMS = {
         ("allow no test between the models", "one event", "nearly"),
         ("cannot tell the [six] models apart", "distorted", "winner"),
         ("but p = [0.07]… after correcting for [3] comparisons", "nearly", "distorted"),
-        ("with [210 events] each AUC is uncertain by up to", "nearly", "distorted"),
+        ("inconclusive: with [210 events], a true gap of", "nearly", "distorted"),
+        ("Any true gap to the best is under 0.02", "distorted", "nearly"),
         ("[vendor] has the highest AUC, [0.795]", "winner", "nearly"),
         ("It leads [coin] by [0.295]", "winner", "crowd"),
         # 31 × 60 / (210 × 590)

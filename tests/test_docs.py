@@ -10,14 +10,16 @@ from pathlib import Path
 
 import pytest
 from conftest import ROOT
+from manual import results_table
 from pages import prose
 from pydantic import BaseModel
 
-from reportgen.core.result import METRICS, TABLES
 from reportgen.render.document import Composer, Draft
-from reportgen.spec import checks, cutoffs, data, models, output, schema
+from reportgen.spec import checks, cutoffs, data, models, output, policy, schema
 from reportgen.spec.yaml_tree import parse_yaml
 from reportgen.stats.criteria import criteria_table
+from reportgen.tables.ranking import METRICS
+from reportgen.tables.review import CODES
 
 PAGES = {path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 BASE = {"data": {"path": "loans.csv", "target": "deny", "positive": "yes"}, "split": {"column": "split"}}
@@ -80,7 +82,7 @@ def test_the_criteria_table_is_the_registry():
 def test_every_name_is_documented(compute):
     sections = [
         c
-        for m in (checks, cutoffs, data, models, output, schema)
+        for m in (checks, cutoffs, data, models, output, policy, schema)
         for c in vars(m).values()
         if isinstance(c, type) and issubclass(c, BaseModel)
     ]
@@ -88,7 +90,8 @@ def test_every_name_is_documented(compute):
     everything = "".join(PAGES.values())
     assert [key for key in keys | set(models.KINDS) if not re.search(rf"[`. {{]{key}[`:]", everything)] == []
     findings = tomllib.loads((ROOT / "templates/findings.toml").read_text(encoding="utf-8"))
-    assert [name for name in (*TABLES, *METRICS, *findings) if f"`{name}`" not in PAGES["results.md"]] == []
+    assert set(findings) == set(CODES) and results_table() in PAGES["results.md"]
+    assert [name for name in (*METRICS, *findings) if f"`{name}`" not in PAGES["results.md"]] == []
     context = Composer(compute(BASE).result, "html", Draft()).context
     given = [name for name, value in context.items() if type(value).__name__ != "Macro" and name != "long_table"]
     assert [name for name in given if not re.search(f"`{name}[`(]", PAGES["templates.md"])] == []

@@ -34,8 +34,9 @@ def test_a_check_without_a_figure_fails(compute):
     frame = book()
     no_events = frame.assign(bad=frame.bad.mask(frame.split == "test", "no"))
     no_outcomes = frame.assign(bad=frame.bad.mask(frame.split == "test"))
-    for rows in (no_events, no_outcomes):
-        assert compute(checked({"metric": "auc", "warn_below": 0.5}), rows).exit_code == 3
+    for rows, status, code in ((no_events, "not_evaluated", 3), (no_outcomes, "pending", 0)):
+        run = compute(checked({"metric": "auc", "warn_below": 0.5}), rows)
+        assert (one(run, "checks")["status"], run.exit_code) == (status, code)
     models = SCORE | {"logit": {"formula": "~ log(a)"}}
     run = compute(spec(models=models, checks=[{"metric": "auc", "model": "logit", "fail_below": 0.5}]), frame)
     assert one(run, "checks")["status"] == "not_evaluated"

@@ -19,7 +19,7 @@ def _of_split(review: Review, split: Split) -> None:
         return
     if not split.rarer:
         find("not_evaluated", "warn", case="one_class", **about)
-    elif counts and (worth := split.effective_rarer or 0) < policy.enough_events:
+    elif counts and (worth := min(split.effective_rarer or 0, split.rarer)) < policy.enough_events:
         case = "split" if worth == split.rarer else "effective"
         find("too_few_events", "warn" if worth < policy.few_events else "note", case=case, worth=round(worth), **about)
     if split.rarer == 1:

@@ -118,7 +118,7 @@ class Cases:
         if known.are_independent or not self.rarer:
             return self.rarer
         rate = known.event_rate()
-        return min(rate.hits, rate.rest.hits, self.rarer)
+        return min(rate.hits, rate.rest.hits)
 
     def event_rate(self) -> Share:
         known = self.known
