@@ -17,7 +17,7 @@ HMDA = ROOT / "reports/data/hmda.csv"
 FULL_STACK = "import pandas, statsmodels.api, sklearn.discriminant_analysis, matplotlib.figure, jinja2, weasyprint"
 READ = """
 import sys, time, pandas
-from reportgen.data.prepare import read_typed
+from reportgen.data.lines import read_lines
 from reportgen.spec.load import load_spec
 spec = load_spec("spec.yaml")
 started = time.perf_counter()
@@ -26,14 +26,17 @@ print(time.perf_counter() - started)
 """
 OUR_GAM = """
 import time
-from reportgen.data.prepare import prepare
+from functools import partial
 from reportgen.core.findings import Evidence
-from reportgen.models.scoring import score_models
+from reportgen.core.policy import Policy
+from reportgen.data.prepare import prepare
+from reportgen.evaluate.choosing import cutoffs_on
+from reportgen.models.scoring import keeps_gaps, score_models
 from reportgen.spec.load import load_spec
 spec = load_spec("gam.yaml")
-dataset, _ = prepare(spec.spec, spec.origin.folder, None, Evidence())
+dataset, design, _ = prepare(spec.spec, spec.origin.folder, None, Policy(), keeps_gaps, Evidence())
 started = time.process_time()
-score_models(spec.spec, dataset, Evidence())
+score_models(spec.spec, dataset, design, partial(cutoffs_on, spec.spec.cutoffs), Evidence())
 print(time.process_time() - started)
 """
 MGCV = """
@@ -110,7 +113,7 @@ def run(job: str, folder: Path) -> None:
         case "read":
             write_spec(loan_book(1_000_000, folder), "default", folder / "spec.yaml")
             readers = (
-                "read_typed(spec.spec, spec.origin.folder)",
+                "read_lines(spec.spec, spec.origin.folder)",
                 "pandas.read_csv(spec.spec.data.path, engine='pyarrow')",
             )
             compare_printed(job, [[sys.executable, "-c", READ.format(reader)] for reader in readers], folder, 7)

@@ -32,7 +32,7 @@ def _watch_children(parent: int, peaks: dict[int, int], finished: threading.Even
 
 
 def measure(command: list[object], folder: Path, exit_code: int = 0) -> Cost:
-    """WantedColumns GNU time, which reads the kernel's own record of the peak."""
+    """Needs GNU time, which reads the kernel's own record of the peak."""
     started, peaks, finished = time.perf_counter(), {}, threading.Event()
     timed = ["/usr/bin/time", "--format", "%M", *map(str, command)]
     with subprocess.Popen(timed, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:

@@ -8,12 +8,25 @@ from reportgen.core.migration import FORMAT
 from reportgen.core.policy import POOLED_LEVEL
 from reportgen.core.result import Result
 from reportgen.spec.schema import Spec
+from reportgen.tables import TABLES
 from reportgen.tables.data import Dropped, Source, Split, Variable
-from reportgen.tables.ranking import Metric
+from reportgen.tables.ranking import PROBABILITY_METRICS, Metric
+from reportgen.tables.review import Check
 from reportgen.tables.row import Row
 
 Covers = Callable[[str, Row | None, str], bool]
 """From a table, a row and a column. The last two are empty where the number of rows differs."""
+
+_PLAIN_METRICS = (
+    *("auc", "gini", "ks", "average_precision"),
+    *("brier", "log_loss", "observed_expected", "calibration_intercept", "calibration_slope"),
+)
+_PLAIN_COLUMNS = {
+    "splits": ("n", "events", "event_rate"),
+    "cutoffs": ("cutoff", "cutoff_log_odds"),
+    "confusion": ("tp", "fp", "fn", "tn", "sensitivity", "specificity", "precision", "npv", "accuracy"),
+    "coefficients": ("estimate", "odds_ratio"),
+}
 
 
 @dataclass(frozen=True)
@@ -22,10 +35,12 @@ class Redefinition:
     covers: Covers
 
 
-def pin_defaults(saved: Result, spec: Spec) -> None:
-    """Format 1 always split 60/20/20 where the spec said nothing."""
-    if saved.run["split_by"] == "random" and saved.saved_format == 1 and not spec.split.methods:
-        spec.split.train, spec.split.validation, spec.split.test = spec.split.fractions
+def pin_defaults(saved: Result, spec: Spec) -> list[str]:
+    """Format 1 always split 60/20/20 where the spec said nothing. Gives a note on each default that is pinned."""
+    if saved.run["split_by"] != "random" or saved.saved_format != 1 or spec.split.methods:
+        return []
+    spec.split.train, spec.split.validation, spec.split.test = spec.split.fractions
+    return ["The default design has changed since the run. It was recomputed as it was made, split 60/20/20."]
 
 
 def _tables(*names: str) -> Covers:
@@ -41,6 +56,53 @@ def _auc_interval(table: str, row: Row | None, column: str) -> bool:
     return column in ("auc_lower", "auc_upper") or (of_metric and column in ("lower", "upper"))
 
 
+def _net_benefit_or_calibration(table: str, row: Row | None, column: str) -> bool:
+    if table == "metrics":
+        return row is not None and row["metric"] in PROBABILITY_METRICS
+    return table in ("decision_curve", "calibration") or column.startswith(
+        ("net_benefit", "observed_expected", "predicted", "jeffreys_p", "binomial_p")
+        + ("event_rate",) * (table != "splits")
+    )
+
+
+def _all_but_plain_estimates(table: str, row: Row | None, column: str) -> bool:
+    """For a change that leaves the same cases with the same scores."""
+    if table == "metrics" and row is not None and column == "value":
+        return row["metric"] not in _PLAIN_METRICS
+    return table not in ("sources", "roc", "gains") and column not in _PLAIN_COLUMNS.get(table, ())
+
+
+def _of_rows(saved: Result, fresh: Result) -> Iterator[Redefinition]:
+    spec = saved.run["spec"]
+    before, now = ([(s.split, s.n, s.events) for s in result.tables.where(Split)] for result in (saved, fresh))
+    if any(size.pending for size in fresh.tables.where(Split)):
+        same_cases = before == now and saved.run["split_by"] != "random"
+        text = "rows without an outcome are pending, where they were dropped."
+        yield Redefinition(text, _all_but_plain_estimates) if same_cases else _of_whole_run(text)
+    if spec["split"]["group"]:
+        # Clusters enter the selection, the penalty or the covariance of every other kind.
+        same_fits = all(m["kind"] in ("score", "logit") and not m["stepwise"] for m in spec["models"].values())
+        text = "split.group sets the clusters."
+        yield Redefinition(text, _all_but_plain_estimates) if before == now and same_fits else _of_whole_run(text)
+
+
+def _of_whole_run(text: str) -> Redefinition:
+    return Redefinition(f"{text} It can move every figure, so none is confirmed.", _every_figure)
+
+
+def _of_checks(change: Redefinition) -> Redefinition:
+    """A check moves only with the figure that it tests."""
+
+    def covers(table: str, row: Row | None, column: str) -> bool:
+        if not isinstance(row, Check):
+            return change.covers(table, row, column)
+        tested = TABLES[row.table].from_saved(row.where | {"metric": row.metric})
+        figure = row.field or ("value" if row.table == "metrics" else row.metric)
+        return any(change.covers(row.table, tested, name) for name in (figure, f"{row.metric}_{figure}"))
+
+    return Redefinition(change.text, covers)
+
+
 def _since_format_1(saved: Result, fresh: Result) -> Iterator[Redefinition]:
     spec, before, now = saved.run["spec"], saved.tables, fresh.tables
     if re.search(r"(?i)order\s+by", spec["data"]["query"] or ""):
@@ -49,9 +111,6 @@ def _since_format_1(saved: Result, fresh: Result) -> Iterator[Redefinition]:
             lambda table, row, column: table != "sources" or bool(row and row["format"].startswith("SQL")),
         )
     whole_run = {
-        "rows without an outcome are pending, where they were dropped.": any(size.pending for size in now.where(Split)),
-        "split.group sets the clusters.": spec["split"]["group"],
-        "a declared prevalence weights net benefit and calibration.": spec["cutoffs"]["prevalence"],
         "a percent sign makes a probability a hundredth.": any(
             source.percent_probabilities for source in now.where(Source)
         ),
@@ -62,8 +121,11 @@ def _since_format_1(saved: Result, fresh: Result) -> Iterator[Redefinition]:
         "the last split is the one that counts, even without both outcomes.": saved.run["headline_split"]
         != fresh.run["headline_split"],
     }
-    yield from (Redefinition(text, _every_figure) for text, applies in whole_run.items() if applies)
+    yield from (_of_whole_run(text) for text, applies in whole_run.items() if applies)
     yield Redefinition("the AUC's interval is formed on the log-odds scale.", _auc_interval)
+    if spec["cutoffs"]["prevalence"]:
+        yield Redefinition("a declared prevalence weights net benefit and calibration.", _net_benefit_or_calibration)
+    yield from _of_rows(saved, fresh)
     if any(row["level"] == POOLED_LEVEL for row in now["segments"]):
         yield Redefinition("small groups are pooled.", _tables("segments", "segment_gaps"))
     rebinned = {row["variable"] for row in now["stability_bins"]} - _same_bins(saved, fresh)
@@ -80,8 +142,13 @@ def _since_format_1(saved: Result, fresh: Result) -> Iterator[Redefinition]:
     judged = [
         [(row.code, row.status) for row in tables["findings"] if row.code != "same_data"] for tables in (before, now)
     ]
-    covered = ("findings", "checks", "recommendation", *["verdict"] * (judged[0] != judged[1]))
-    yield Redefinition("some findings and checks follow other rules.", _tables(*covered))
+    # Only a check fails a run.
+    unmet = any(check.is_unmet for check in before.where(Check))
+    follows = judged[0] != judged[1] and unmet == (saved.verdict == "fail")
+    yield Redefinition(
+        "some findings, and the choice of a model, follow other rules.",
+        _tables("findings", "recommendation", *["verdict"] * follows),
+    )
 
 
 def _same_bins(saved: Result, fresh: Result) -> set[str | None]:
@@ -108,4 +175,4 @@ def redefinitions(saved: Result, fresh: Result) -> list[Redefinition]:
         cutoff.sensitivity_corrected = cutoff.specificity_corrected = None
     for finding in fresh.tables["findings"]:
         finding.facts = None
-    return list(_since_format_1(saved, fresh))
+    return [_of_checks(change) for change in _since_format_1(saved, fresh)]

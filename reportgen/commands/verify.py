@@ -103,7 +103,7 @@ def _compare(saved: Result, fresh: Result, found: Verification) -> None:
 
 
 def _spec_as_run(result: Result, folder: Path) -> SpecFile:
-    """The saved spec, with each pattern, as-of date and default pinned to what the run took."""
+    """The saved spec, with each pattern and as-of date pinned to what the run took."""
     run = result.run
     spec_file = parse_spec(run["spec_text"], run["name"], folder, "The run's spec", run["overrides"])
     for source in result.tables.where(Source):
@@ -111,7 +111,6 @@ def _spec_as_run(result: Result, folder: Path) -> SpecFile:
             setattr(spec_file.spec.data, "path" if source.role == "all" else source.role, source.name)
         if as_of := source.as_of or run["as_of"]:
             spec_file.spec.data.as_of = date.fromisoformat(as_of)
-    pin_defaults(result, spec_file.spec)
     return spec_file
 
 
@@ -129,7 +128,9 @@ def verify(folder: Path, spec_folder: Path | None = None) -> Verification:
             found.differences.append("The spec in results.json does not match its hash.")
         if result.tables.one("sources", format="DataFrame") or result.tables.one("models", kind="estimator"):
             raise InputError("it took a DataFrame or an estimator from Python, which a run does not keep.")
-        fresh, _ = analyse(_spec_as_run(result, spec_folder or saved.spec_folder), None, result.run["style"], [])
+        spec_file = _spec_as_run(result, spec_folder or saved.spec_folder)
+        found.notes += pin_defaults(result, spec_file.spec)
+        fresh, _ = analyse(spec_file, None, result.run["style"], [])
     except InputError as error:
         found.differences.append(f"The results cannot be recomputed: {error}")
         return found
