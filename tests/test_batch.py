@@ -86,7 +86,9 @@ def test_a_cluster_that_loses_all_workers_is_given_up_and_the_finished_runs_are_
         wait_for_first_report()
         while len(list(Path().glob("reports/*/2*"))) < 2:
             time.sleep(0.02)
-        cluster.sync(cluster.workers[0].close, timeout=0.1)
+        # Told that the end is meant, the nanny starts no other worker.
+        cluster.workers[0].close_gracefully()
+        psutil.Process(cluster.workers[0].pid).kill()
         assert "had no workers for 1 s" in log_of_failure(process)
     overview = Path("reports/overview.html").read_text(encoding="utf-8")
     assert "<a href" in overview and "had no workers" in overview

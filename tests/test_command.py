@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import INPUTS, book, command, spec
+from conftest import INPUTS, SCORE, book, command, spec
 
 import reportgen
 from reportgen.stats.criteria import CRITERIA
@@ -76,11 +76,51 @@ def test_init_writes_a_spec_that_runs():
     assert Path("my loans.yaml").read_text() == "mine"
 
 
+def first_spec(frame):
+    frame.to_csv("loans.csv", index=False)
+    done = command("init", "loans.csv", "--target", "bad", "--positive", "yes")
+    assert done.returncode == 0, done.stderr
+    return reportgen.run("loans.yaml", formats="json", parallel=False)
+
+
+@pytest.mark.parametrize(
+    "label", [lambda number: f"C-{number}", lambda number: 5000 + 7 * number], ids=["text", "number"]
+)
+def test_init_takes_a_repeating_identifier_for_the_cluster(label):
+    run = first_spec(book().drop(columns="pd").assign(customer_id=[label(row // 6) for row in range(600)]))
+    assert run.result.run["spec"]["data"]["cluster"] == "customer_id"
+    assert run.splits.clusters.tolist() == [100, 100] and run.variables.variable.tolist() == ["a", "b", "region"]
+
+
+def test_init_takes_no_category_and_no_row_number_for_a_cluster():
+    rows = np.arange(600)
+    frame = (
+        book().drop(columns="pd").assign(trade=[f"trade {row // 24}" for row in rows], term=rows // 15, loan_id=rows)
+    )
+    run = first_spec(frame)
+    assert run.result.run["spec"]["data"]["cluster"] is None
+    assert run.variables.variable.tolist() == ["a", "b", "region", "trade", "term"]
+
+
+def test_init_does_not_take_the_counts_of_a_grade_table_for_outcomes():
+    Path("grades.csv").write_text("grade,pd,loans,defaults\nA,0.002,900,1\nB,0.01,700,8\nC,0.05,300,17\nD,0.2,90,20\n")
+    done = command("init", "grades.csv", "--target", "defaults", "--positive", "1")
+    assert done.returncode == 2 and "data.events" in done.stderr and not Path("grades.yaml").exists()
+
+
 def test_check_schema_and_criteria():
     done = command("check", INPUTS / "leak.yaml", "--set", "models.logit.formula=bad ~ status")
     assert done.returncode == 0 and "status alone ranks" in done.stdout and not Path("reports").exists()
-    assert "positive" in json.loads(command("schema").stdout)["$defs"]["DataSpec"]["required"]
+    schema = json.loads(command("schema").stdout)
+    assert schema["required"] == ["data"]
+    assert {"target", "positive", "events"} <= set(schema["$defs"]["DataSpec"]["properties"])
     assert [line.split()[0] for line in command("criteria").stdout.splitlines()[2:]] == [c.name for c in CRITERIA]
+
+
+def test_a_run_without_findings_can_be_queried(compute):
+    run = compute(spec(models=SCORE), book(3000, seed=1))
+    assert run.result.tables["findings"] == []
+    assert run.findings.query("status == 'warn'").message.tolist() == []
 
 
 def test_the_python_result():

@@ -57,7 +57,7 @@ def crowded(**report):
     }
     declared = spec(
         title="Annual validation of the retail probability-of-default models for the consolidated mortgage portfolio",
-        split=None,
+        split={"validation": 0.2, "test": 0.2},
         models=models | {"everything": {"kind": "logit"}, "tree": {}},
         segments=["region", names[0]],
         checks=[{"metric": "auc", "warn_below": 0.9}, {"metric": "psi", "warn_above": 0.1}],
@@ -372,3 +372,23 @@ def test_own_templates(compute, refusal):
     }.items():
         Path("own/sections/scope.md.j2").write_text(text)
         assert words in refusal(declared, book(), formats="pdf")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("{{ rows('metrcs') }}", "line 1: There is no table 'metrcs'. Did you mean 'metrics'"),
+        ("{{ row('metrics', modl='logit') }}", "line 1: The table 'metrics' has no column 'modl'. Did you mean"),
+        ("{{ size.evnts }}", "line 1: The table 'splits' has no column 'evnts'. Did you mean 'events'"),
+        ("{{ size['evnts']|count }}", "line 1: The table 'splits' has no column 'evnts'"),
+        ("{{ metric('logit', 'acu').value }}", "line 1: There is no metric 'acu'"),
+        ("{{ row('grades').n }}", "line 1: 'None' has no attribute 'n'"),
+        ("{{ ref('fig-absent') }}", "refers to 'fig-absent', which this report lacks"),
+        ("{{ figure('x', 'X', [(panel('rok'), 'Alt')]) }}", "the chart 'rok'. Did you mean 'roc'"),
+        ("{{ figure('x', 'X', [(panel('roc', split=split, models=['gone']), 'Alt')]) }}", "has no such figure"),
+    ],
+)
+def test_a_template_that_names_what_the_run_lacks(text, words, refusal):
+    Path("own/sections").mkdir(parents=True)
+    Path("own/sections/scope.md.j2").write_text(text)
+    assert words in refusal(spec(report={"templates": "own", "sections": ["scope"]}), book(), formats="html")

@@ -6,6 +6,7 @@ import pytest
 from conftest import SCORE, auc, book, codes, one, spec
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
@@ -51,6 +52,32 @@ def test_test_outcomes_change_no_fit_and_no_cutoff(kind, compute):
     first, second = compute(declared, frame), compute(declared, flipped)
     assert first.cutoffs[["cutoff", "lower"]].equals(second.cutoffs[["cutoff", "lower"]])
     assert first.coefficients.equals(second.coefficients)
+
+
+class UnbiasedCovariance:
+    """MASS takes a degree of freedom for each mean, and scikit-learn takes none."""
+
+    def __init__(self, factor):
+        self.factor = factor
+
+    def fit(self, x):
+        self.covariance_ = np.cov(x.T, bias=True) * self.factor(len(x))
+
+
+@pytest.mark.parametrize(
+    ("kind", "reference", "factor"),
+    [
+        ("lda", LinearDiscriminantAnalysis, lambda _: 400 / 398),
+        ("qda", QuadraticDiscriminantAnalysis, lambda n: n / (n - 1)),
+    ],
+)
+def test_discriminant_posteriors_are_scikit_learns(kind, reference, factor, compute):
+    frame = book()
+    run = compute(with_models([kind], report={"predictions": True}), frame)
+    x, train = pd.get_dummies(frame[["a", "b", "region"]], drop_first=True).to_numpy(float), frame.split == "train"
+    fitted = reference(solver="eigen", covariance_estimator=UnbiasedCovariance(factor)).fit(x[train], frame.bad[train])
+    ours = pd.read_csv(run.folder / "predictions.csv")[f"score_{kind}"]
+    assert ours.to_numpy() == pytest.approx(fitted.predict_proba(x)[:, 1], abs=1e-10)
 
 
 def test_a_stack_weighs_its_members(compute):

@@ -273,7 +273,8 @@ def test_ambiguous_and_broken_dates(compute, refusal):
 
 def test_seeded_splits_are_stratified_and_keep_groups_whole(compute):
     frame = FRAME.drop(columns="split")
-    run = compute(spec(models=["logit"], split=None), frame)
+    assert compute(spec(models=["logit"], split=None), frame).result.run["design"]["method"] == "cross_validation"
+    run = compute(spec(models=["logit"], split={"validation": 0.2, "test": 0.2}), frame)
     assert run.splits.n.tolist() == pytest.approx([144, 48, 48], abs=1)
     assert run.splits.event_rate.tolist() == pytest.approx([101 / 240] * 3, abs=0.015)
     assert set(run.cutoffs.chosen_on) == {"validation", "fixed"}
@@ -337,4 +338,4 @@ def test_notches_and_declared_missing_labels(compute):
     notched = CLEAN.replace("Bern", "1").replace("Genève", "1-").replace("Zürich", "2")
     assert compute(on_file(content=notched)).fits.deviance[0] == pytest.approx(CLEAN_DEVIANCE)
     pending = compute(on_file(content=with_line(5, "1,2,3,Bern,Pending,train"), missing_values=["pending"]))
-    assert one(pending, "dropped")["spelling"] == "Pending"
+    assert one(pending, "splits", split="train")["pending"] == 1 and pending.dropped.empty

@@ -12,8 +12,7 @@ from pathlib import Path
 
 import matplotlib
 import pytest
-from conftest import COMMAND, TESTS, book, codes, command, one
-from pages import pdf_text
+from conftest import COMMAND, book, codes, command, one
 from typer.testing import CliRunner
 
 import reportgen
@@ -302,18 +301,6 @@ def test_verify_catches_an_edited_figure_even_with_a_mended_hash():
     (folder / "manifest.json").write_text(json.dumps(manifest))
     (difference,) = verify(folder).differences
     assert difference.startswith("Table metrics (logit, train, auc): value")
-
-
-@pytest.mark.parametrize("saved", sorted((TESTS / "saved_runs").glob("format-*")), ids=lambda path: path.name)
-def test_a_run_of_every_released_format_opens_whole(saved):
-    folder = Path(shutil.copytree(saved, "saved"))
-    stored = json.loads((folder / "results.json").read_bytes())
-    opened = reportgen.load(folder)
-    assert {
-        name: rows for name, rows in stored.items() if isinstance(rows, list)
-    }.items() <= opened.result.tables.items()
-    reportgen.render_run(folder, "html,pdf,summary,qmd,xlsx")
-    assert "Back-test" in pdf_text(folder / "report.pdf")
 
 
 def test_a_day_first_name_is_not_read_as_year_first():

@@ -14,9 +14,9 @@ import pyreadstat
 import pytest
 from conftest import CLEAN, CLEAN_DEVIANCE, INPUTS, spec
 from pyarrow import parquet
+from reading import read_raw
 
 from reportgen.commands.verify import verify
-from reportgen.data.readers.sources import read_sources
 from reportgen.data.readers.typed import as_pandas
 from reportgen.data.typing.cells import Cells
 from reportgen.data.typing.dates import as_dates
@@ -26,9 +26,9 @@ from reportgen.spec.data import DataSpec
 FRAME = pd.read_csv(INPUTS / "clean.csv")
 
 
-def read(path=None, frame=None, select=lambda header, _: header, **data):
+def read(path=None, frame=None, select=None, **data):
     declared = DataSpec.model_validate({"target": "bad", "positive": "yes"} | data | ({"path": path} if path else {}))
-    return read_sources(declared, Path(), frame, select)[0]
+    return read_raw(declared, frame, select)
 
 
 def refused(*arguments, **options):
@@ -38,7 +38,7 @@ def refused(*arguments, **options):
 
 
 def dates(table, pattern=None):
-    return as_dates(Cells(table, "when", None), pattern).astype(str).tolist()
+    return as_dates(Cells(table, "when", DataSpec(target="bad", positive="yes")), pattern).astype(str).tolist()
 
 
 def write(*names, **columns):
@@ -147,7 +147,8 @@ def test_a_far_date_is_never_misread():
     parquet.write_table(far, "t.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
     for table in (read("t.parquet"), read(frame=far), read(frame=pl.from_arrow(far))):
         assert table.columns["when"].to_pylist() == ["9999-12-31", "2026-01-31"]
-        assert as_dates(Cells(table, "when", ["9999-12-31"]), None).astype(str).tolist() == ["NaT", "2026-01-31"]
+        declared = DataSpec(target="bad", positive="yes", missing_values=["9999-12-31"])
+        assert as_dates(Cells(table, "when", declared), None).astype(str).tolist() == ["NaT", "2026-01-31"]
     zoned = pa.table({"when": pa.array([datetime(9999, 12, 31, 23, 59)], pa.timestamp("us", "Europe/Berlin"))})
     with pytest.raises(InputError, match="too far ahead"):
         dates(read(frame=zoned))

@@ -14,10 +14,10 @@ import pyarrow as pa
 import pytest
 import xlsxwriter
 from conftest import CLEAN, CLEAN_DEVIANCE, INPUTS, needs, one, spec
+from reading import read_raw
 
 from reportgen import InputError
 from reportgen.data.readers import packing
-from reportgen.data.readers.sources import read_sources
 from reportgen.spec.data import DataSpec
 from reportgen.support.encoding import BLOCK
 
@@ -46,7 +46,7 @@ def save(name, content, cells=None):
 
 def read(name, **data):
     declared = DataSpec(**{"path": name, "target": "bad", "positive": "yes"} | data)
-    return read_sources(declared, Path(), None, lambda header, _: header)[0]
+    return read_raw(declared)
 
 
 def refused(name, **data):

@@ -120,7 +120,8 @@ def _refuse_to_guess_outcomes(table: SourceTable) -> None:
         values = listing(f"'{level}' ({plural(rows, 'row')})" for level, rows in counts.items())
         raise InputError(
             f"'{table.target}' has the values {values}. Say what each means: repeat --positive for every event value, "
-            "list the non-events as in --set 'data.negative=[a, b]', and any to leave out under data.indeterminate."
+            "list the non-events as in --set 'data.negative=[a, b]', and any to leave out under data.indeterminate. "
+            "If they count each row's events, write the spec by hand, with data.events and data.count."
         )
 
 

@@ -26,6 +26,8 @@ from reportgen.render.framework import cross_reference
 from reportgen.render.wording import words_of
 from reportgen.support.resources import template_data
 from reportgen.tables.data import Split
+from reportgen.tables.ranking import METRICS
+from reportgen.tables.row import UnknownName
 
 Section = dict[str, Any]
 """Its name and its Markdown text. A page adds its HTML and headings."""
@@ -73,6 +75,13 @@ def theme_of(result: Result) -> dict[str, Any]:
     return theme | {"accent": colours["accent"] or theme["accent"], "models": looks}
 
 
+def _known_metric(name: str) -> str:
+    """A misspelt one would print as a dash, like a figure that is undefined."""
+    if name not in METRICS:
+        raise UnknownName(f"There is no metric '{name}'. {suggest(name, METRICS)}")
+    return name
+
+
 class Composer:
     """The names that templates may use are those in `context`; docs/templates.md describes them."""
 
@@ -96,8 +105,8 @@ class Composer:
             "theme": theme_of(result),
             "rows": tables.where,
             "row": tables.one,
-            "metric": report.metric,
-            "corrected": report.corrected,
+            "metric": lambda model, name, on=None: report.metric(model, _known_metric(name), on),
+            "corrected": lambda model, name: report.corrected(model, _known_metric(name)),
             "event": run["event"],
             "split": report.split,
             "size": report.size,

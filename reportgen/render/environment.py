@@ -11,11 +11,25 @@ from jinja2 import FunctionLoader, StrictUndefined, TemplateError, TemplateSynta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
-from reportgen.errors import InputError
+from reportgen.errors import InputError, suggest
 from reportgen.render import layout
 from reportgen.render.escaping import ESCAPES, Dialect, without_shortcodes
 from reportgen.support import formats
 from reportgen.support.resources import packaged_templates
+from reportgen.tables.row import Row
+
+
+class _Undefined(StrictUndefined):
+    """Names what is missing, even to a filter that formats it."""
+
+    def __init__(self, hint: str | None = None, **about: Any) -> None:
+        if not hint and isinstance(row := about.get("obj"), Row) and about["name"] not in row.COLUMNS:
+            name = str(about["name"])
+            hint = f"The table '{row.TABLE}' has no column '{name}'. {suggest(name, row.COLUMNS)}"
+        super().__init__(hint, **about)
+
+    def __format__(self, _: str) -> str:
+        return str(self)
 
 
 @lru_cache(maxsize=8)
@@ -28,7 +42,7 @@ def _environment(dialect: Dialect, overrides: tuple[tuple[str, str], ...]) -> Im
 
     environment = ImmutableSandboxedEnvironment(
         loader=FunctionLoader(lambda name: (sources[name], name, None) if name in sources else None),
-        undefined=StrictUndefined,
+        undefined=_Undefined,
         autoescape=dialect != "plain",
         finalize=finalize,
         auto_reload=False,

@@ -144,7 +144,7 @@ def read_parquet_folder(path: Path, name: str, spec: DataSpec, select: Select) -
         {column: _joined([part.columns[column] for part in parts]) for column in wanted},
         place,
         hashlib.sha256(listing.encode()).hexdigest(),
-        {"format": "Parquet", "parts": len(parts)},
+        {"format": "Parquet"},
         categories=set().union(*(part.categories for part in parts)),
         orders={column: order for column, order in orders.items() if order},
     )
