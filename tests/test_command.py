@@ -118,7 +118,7 @@ def test_check_schema_and_criteria():
 
 
 def test_a_run_without_findings_can_be_queried(compute):
-    run = compute(spec(models=SCORE), book(3000, seed=1))
+    run = compute(spec(models=SCORE, cutoffs={"criteria": [0.3]}), book(3000, seed=1))
     assert run.result.tables["findings"] == []
     assert run.findings.query("status == 'warn'").message.tolist() == []
 
