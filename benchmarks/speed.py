@@ -28,7 +28,7 @@ OUR_GAM = """
 import time
 from functools import partial
 from reportgen.core.findings import Evidence
-from reportgen.core.policy import Policy
+from reportgen.spec.policy import Policy
 from reportgen.data.prepare import prepare
 from reportgen.evaluate.choosing import cutoffs_on
 from reportgen.models.scoring import keeps_gaps, score_models

@@ -279,3 +279,18 @@ def test_a_mistaken_policy_is_refused(refusal, policy, words):
 
 def test_every_threshold_has_a_name_for_readers():
     assert list(template_data("words.toml", {})["threshold"]) == list(Policy.model_fields)
+
+
+def test_a_slope_that_the_sample_size_explains_is_put_down_to_few_events(compute):
+    rng, source = np.random.default_rng(100), UNSPLIT | {"models": ["logit"], "split": {"cross_validation": 5}}
+    frame = book(1500).drop(columns=["pd", "split"]).assign(**{f"n{at}": rng.normal(size=1500) for at in range(8)})
+    small, large = (compute(source, rows, formats="html") for rows in (frame[:120], frame))
+    assert "has too few events for its size" in prose(small) and "find no material" not in prose(small)
+    assert "too few events" not in prose(large) and "find no material miscalibration" in prose(large)
+    assert "miscalibration" not in codes(small) | codes(large)
+
+
+def test_a_check_on_the_psi_keeps_train_rows_apart(compute):
+    source = UNSPLIT | {"models": SCORE, "checks": [{"metric": "psi", "fail_above": 0.25}]}
+    run = compute(source, book(1500))
+    assert (run.result.run["design"]["method"], one(run, "checks")["status"]) == ("random", "pass")

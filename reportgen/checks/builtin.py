@@ -32,6 +32,7 @@ def add_builtin_findings(review: Review) -> None:
     calls.find_useless_cutoffs(review)
     for name, model in review.models.items():
         ranking.find_lack_of_discrimination(review, model)
+        calibration.find_shrinkage(review, model)
         inquiries = [inquire(review, model) for inquire in INQUIRIES]
         if name == review.advice.model:
             inquiries += [drift.variable_drift(review), calls.group_gaps(review, protected=True)]

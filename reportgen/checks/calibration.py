@@ -7,12 +7,14 @@ from scipy.special import ndtri
 
 from reportgen.checks.budget import Inquiry, Test, beyond
 from reportgen.checks.review import Review
+from reportgen.checks.sample_size import candidate_slopes
 from reportgen.spec.policy import POOLED_LEVEL
-from reportgen.stats import Z95
-from reportgen.stats.intervals import two_sided
+from reportgen.stats import Z95, ratio
+from reportgen.stats.intervals import error_from, two_sided
 from reportgen.tables.data import Split
 from reportgen.tables.groups import Decile, Grade, Segment
-from reportgen.tables.models import Model
+from reportgen.tables.models import Fit, Model
+from reportgen.tables.ranking import Metric
 
 
 def _own_noise(review: Review, model: Model, split: str) -> float:
@@ -33,6 +35,34 @@ def _outside(figure: list[Any], lowest: float, highest: float, noise: float) -> 
     return Test(widened, not lowest <= value <= highest, beyond(error, 1 - lowest, highest - 1))
 
 
+def expected_slope(review: Review, model: Model) -> float:
+    """What a correct logit of this size shows on new rows (van Houwelingen and le Cessie 1990), or out of fold."""
+    fit, train = review.tables.one(Fit, model=model.model), review.tables.one(Split, split="train")
+    if not (fit and train and model.kind in ("logit", "gam")) or review.spec.models[model.model].imbalance:
+        return 1
+    gain = (fit["null_deviance"] - fit["deviance"]) * min((train.effective_rarer or 0) / train.rarer, 1)
+    slopes = candidate_slopes(review, model)
+    gain -= slopes * bool(review.design.folds)
+    return 1 - slopes / gain if gain > slopes else 0
+
+
+def _slope_test(review: Review, model: Model, slope: Metric, noise: float) -> Test:
+    """The shortfall that the sample's size explains is no fault of the model: `find_shrinkage` reports that."""
+    policy, p_value = review.policy, slope.p_value
+    if slope.value is None or slope.upper is None or slope.lower is None:
+        return Test(None, False)
+    if model.fitted and slope.value < 1:
+        shortfall = max(expected_slope(review, model) - slope.value, 0)
+        p_value = two_sided(float(ratio(shortfall, error_from(slope.value, slope.lower, slope.upper, towards=1))))
+    return _outside([slope.value, slope.lower, slope.upper, p_value], policy.lowest_slope, policy.highest_slope, noise)
+
+
+def find_shrinkage(review: Review, model: Model) -> None:
+    slope = review.tables.corrected(model.model, "calibration_slope", review.split).value
+    if slope is not None and max(slope, expected_slope(review, model)) < review.policy.lowest_slope:
+        review.evidence.find("too_few_events", "warn", model.model, case="shrinkage", slope=slope, split=review.split)
+
+
 def calibration(review: Review, model: Model, split: str | None = None) -> Inquiry | None:
     tables, policy, split = review.tables, review.policy, split or review.split
     if not (deciles := tables.where(Decile, model=model.model, split=split)):
@@ -49,7 +79,7 @@ def calibration(review: Review, model: Model, split: str | None = None) -> Inqui
     ends = ("value", "lower", "upper", "p_value")
     tests = {
         "level": _outside([level[end] for end in ends], policy.lowest_level, policy.highest_level, noise),
-        "slope": _outside([slope[end] for end in ends], policy.lowest_slope, policy.highest_slope, noise),
+        "slope": _slope_test(review, model, slope, noise),
         "deciles": Test(
             None
             if (size.effective_rarer or 0) < policy.few_events
@@ -60,9 +90,6 @@ def calibration(review: Review, model: Model, split: str | None = None) -> Inqui
             beyond(math.sqrt(1 - 2 / math.pi) * math.hypot(*errors), allowed),
         ),
     }
-    if review.design.resamples and model.fitted and slope.value is not None:
-        # A fit's own rows can show no fault. What the bootstrap takes off the slope is one.
-        tests["slope"] = Test(0, slope.value < policy.lowest_slope, 0)
 
     def conclude() -> None:
         review.evidence.find(

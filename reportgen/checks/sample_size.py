@@ -28,6 +28,12 @@ def _of_split(review: Review, split: Split) -> None:
         find("too_few_clusters", "warn", split=split.split, clusters=split.clusters, column=review.spec.cluster_column)
 
 
+def candidate_slopes(review: Review, model: Model) -> float:
+    """A selection has looked at every candidate, so they all count."""
+    start = review.tables.one(Step, model=model.model)
+    return (start.parameters if start else model.parameters or 1) - 1
+
+
 def review_sample_sizes(review: Review) -> None:
     tables, design, find = review.tables, review.design, review.evidence.find
     models = tables.where(Model)
@@ -41,9 +47,7 @@ def review_sample_sizes(review: Review) -> None:
             find("not_evaluated", "not_evaluated", case="no_train")
         return
     for model in models:
-        # Selection has looked at every candidate, so they all count.
-        start = tables.one(Step, model=model.model)
-        slopes = (start.parameters if start else model.parameters or 0) - 1
+        slopes, start = candidate_slopes(review, model), tables.one(Step, model=model.model)
         if model.kind in ("logit", "gam") and train.rarer < review.policy.events_per_parameter * slopes:
             find(
                 "too_few_events",

@@ -27,6 +27,14 @@ _PLAIN_COLUMNS = {
     "confusion": ("tp", "fp", "fn", "tn", "sensitivity", "specificity", "precision", "npv", "accuracy"),
     "coefficients": ("estimate", "odds_ratio"),
 }
+_NEW_COLUMNS = {
+    "splits": ("effective_rarer",),
+    "cutoffs": ("sensitivity_corrected", "specificity_corrected", "gains_nothing"),
+    "comparisons": ("lower_adjusted", "upper_adjusted", "std_error"),
+    "segments": ("observed_expected_p",),
+    "stability": ("material_by_chance",),
+    "findings": ("facts",),
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,14 @@ def _every_figure(table: str, row: Row | None, column: str) -> bool:
 def _auc_interval(table: str, row: Row | None, column: str) -> bool:
     of_metric = table == "metrics" and row is not None and row["metric"] in ("auc", "gini")
     return column in ("auc_lower", "auc_upper") or (of_metric and column in ("lower", "upper"))
+
+
+def _cutoff_interval(table: str, row: Row | None, column: str) -> bool:
+    return table == "cutoffs" and column.startswith(("lower", "upper", "least_", "most_"))
+
+
+def _calibration_line(table: str, row: Row | None, column: str) -> bool:
+    return table == "metrics" and row is not None and row["metric"] in ("calibration_slope", "calibration_intercept")
 
 
 def _net_benefit_or_calibration(table: str, row: Row | None, column: str) -> bool:
@@ -123,6 +139,13 @@ def _since_format_1(saved: Result, fresh: Result) -> Iterator[Redefinition]:
     }
     yield from (_of_whole_run(text) for text, applies in whole_run.items() if applies)
     yield Redefinition("the AUC's interval is formed on the log-odds scale.", _auc_interval)
+    yield Redefinition("a cutoff's interval reaches half way to the next case.", _cutoff_interval)
+    yield Redefinition("the tests share one error budget.", lambda table, row, column: column == "drift")
+    if any(row.type == "category" and (row.levels or 0) > 1 for row in now.where(Variable)):
+        text = "a row is left out of its own category's event rate."
+        yield Redefinition(text, lambda table, row, column: column == "auc" and bool(row and row.get("levels")))
+    if now.one("findings", code="separation"):
+        yield Redefinition("rows of a separated level enter no calibration slope.", _calibration_line)
     if spec["cutoffs"]["prevalence"]:
         yield Redefinition("a declared prevalence weights net benefit and calibration.", _net_benefit_or_calibration)
     yield from _of_rows(saved, fresh)
@@ -171,8 +194,10 @@ def redefinitions(saved: Result, fresh: Result) -> list[Redefinition]:
     if saved.saved_format == FORMAT:
         return []
     fresh.tables[Metric.TABLE] = [row for row in fresh.tables.where(Metric) if row.metric != "mean_score"]
-    for cutoff in fresh.tables["cutoffs"]:
-        cutoff.sensitivity_corrected = cutoff.specificity_corrected = None
-    for finding in fresh.tables["findings"]:
-        finding.facts = None
+    for row in fresh.tables.where(Metric, metric="observed_expected"):
+        row.p_value = None
+    fresh.tables["segment_contrasts"] = []
+    for table, columns in _NEW_COLUMNS.items():
+        for row in fresh.tables[table]:
+            row.update(dict.fromkeys(columns))
     return [_of_checks(change) for change in _since_format_1(saved, fresh)]

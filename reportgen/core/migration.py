@@ -11,6 +11,9 @@ def _from_format_1(whole: dict[str, Any]) -> None:
     """Its rows were unweighted, its splits fixed, and its thresholds those that `Policy` started with."""
     run = whole["run"]
     run |= {"policy": {}, "design": {"method": run["split_by"], "reason": "declared"}, "as_of": None}
+    run["own_thresholds"], run["spec"]["segments"] = {}, {name: {} for name in run["spec"]["segments"]}
+    for model in whole["models"]:
+        model["forecasts"] = model["probability"]
     run["event"] = f"{run['target']} = {run['positive']}"
     for split in whole["splits"]:
         split |= {"weighted_n": split["n"], "weighted_events": split["events"]}

@@ -22,6 +22,11 @@ REPEATS_UP_TO_ROWS = {1_000: 5, 20_000: 3, np.inf: 2}
 def declared_method(spec: Spec) -> str | None:
     split = spec.split
     names_validation = "validation" in (spec.cutoffs.choose_on, *(check.split for check in spec.checks))
+    # A check on these needs train rows of their own, which only a split gives.
+    has_baseline = any(model.baseline_auc for model in spec.models.values())
+    needs_train = any(
+        check.source[0] == "stability" or ("auc_drop" in check.metric and not has_baseline) for check in spec.checks
+    )
     ways = {
         "files": spec.data.split_files,
         "column": split.column,
@@ -29,7 +34,7 @@ def declared_method(spec: Spec) -> str | None:
         "cross_validation": split.cross_validation,
         "bootstrap": split.bootstrap,
         "none": split.fractions[0] == 1,
-        "random": split.declares_fractions or names_validation,
+        "random": split.declares_fractions or names_validation or needs_train,
     }
     return next((method for method, is_declared in ways.items() if is_declared), None)
 

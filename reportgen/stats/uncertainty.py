@@ -155,6 +155,7 @@ class Linearised(Independent):
 def chi_square_scale(covariance: Floats, variances: Floats) -> tuple[float, float]:
     """Rao and Scott (1981): Σ gap²/variance is about this multiple of a chi-square on so many degrees of freedom."""
     used = variances > 0
-    scaled = covariance[np.ix_(used, used)] / np.sqrt(np.outer(variances[used], variances[used]))
+    deviations = np.sqrt(variances[used])
+    scaled = covariance[np.ix_(used, used)] / deviations / deviations[:, None]
     first, second = float(np.trace(scaled)), float(np.sum(scaled**2))
     return (second / first, first**2 / second) if first > 0 else (math.nan, math.nan)

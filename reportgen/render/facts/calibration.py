@@ -53,6 +53,7 @@ def _rating(report: Report, model: Model, grades: list[Grade]) -> Rating:
 
 def calibration_facts(report: Report) -> CalibrationFacts:
     tables, flagged = report.tables, report.findings("miscalibration")
+    flagged += [found for found in report.findings("too_few_events") if (found.facts or {}).get("case") == "shrinkage"]
     judged = [model.model for model in report.models if model.forecasts]
     curves = dict.fromkeys((decile.model, decile.split) for decile in tables.where(Decile))
     own_rows = report.split == "train" and any(model.fitted for model in report.models)

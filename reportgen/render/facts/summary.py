@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from reportgen.render.facts.calibration import calibration_facts
 from reportgen.render.facts.report import Report
 from reportgen.stats import CHANCE
 from reportgen.tables.review import Check, Finding, Status
@@ -56,7 +57,12 @@ def _ruled_out(report: Report) -> list[str]:
         "drift": any(row.drift is not None for row in report.tables.where(Stability)),
     }
     own = [finding for finding in report.tables.where(Finding) if finding.model in (None, report.focus.model)]
-    found = {"miscalibration" if f.code in ("grade_backtest", "segment_miscalibration") else f.code for f in own}
+    found = {finding.code for finding in own}
+    if (
+        found & {"grade_backtest", "segment_miscalibration"}
+        or report.focus.model not in calibration_facts(report).clear
+    ):
+        found.add("miscalibration")
     return [fault for fault, was_tested in tested.items() if was_tested and fault not in found]
 
 
