@@ -15,7 +15,7 @@ from reportgen.checks.declared import add_declared_checks, refuse_unknown_variab
 from reportgen.checks.history import Earlier, add_history, find_stalled_feed
 from reportgen.checks.recommendation import add_recommendation
 from reportgen.checks.review import Review
-from reportgen.checks.weighing import apply_policy, set_other_models_aside
+from reportgen.checks.weighing import apply_policy, set_other_models_aside, set_symptoms_aside
 from reportgen.core.findings import Evidence
 from reportgen.core.result import Result
 from reportgen.data.prepare import Prepared, prepare
@@ -33,6 +33,7 @@ from reportgen.support.threads import limited_threads
 from reportgen.tables.review import Finding
 
 LIBRARIES = ("reportgen", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "matplotlib", "weasyprint")
+JUDGES = (add_declared_checks, add_recommendation, add_builtin_findings, set_symptoms_aside, set_other_models_aside)
 
 
 def _describe_run(spec_file: SpecFile, prepared: Prepared, style: Mapping[str, Any]) -> dict[str, Any]:
@@ -64,7 +65,7 @@ def _prepared(spec_file: SpecFile, frame: Any, evidence: Evidence) -> Prepared:
 
 def _concluded(spec: Spec, run: dict[str, Any], evidence: Evidence) -> Result:
     """Refuses a run in which the champion, or every model, cannot be fitted."""
-    apply_policy(evidence.tables.where(Finding), spec.policy.accept, spec.policy.verdict_from)
+    apply_policy(evidence.tables.where(Finding), spec)
     word_findings(result := Result(evidence.close(), run, evidence.tables))
     causes = result.tables.where(Finding, code="not_fitted")
     for cause in (cause for cause in causes if cause.model == spec.champion_name):
@@ -97,8 +98,8 @@ def analyse(
             if scores := score_models(spec, dataset, design, partial(cutoffs_on, spec.cutoffs), evidence):
                 log.info("Choosing cutoffs and measuring")
                 evaluate(Study(spec, policy, dataset, design), scores, evidence)
-                review = Review(spec, policy, dataset, design, evidence)
-                for judge in (add_declared_checks, add_recommendation, add_builtin_findings, set_other_models_aside):
+                review = Review(spec, policy, dataset, design, evidence, design.assessed_on)
+                for judge in JUDGES:
                     judge(review)
     run = _describe_run(spec_file, prepared, style)
     find_stalled_feed(run, evidence, earlier)

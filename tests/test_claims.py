@@ -20,7 +20,7 @@ CLAIMS = {
         ("In cross-validation, logit has an AUC", "folds", "bootstrap"),
         ("Corrected for optimism, logit has an AUC", "bootstrap", "folds"),
         ("No test row has an outcome yet", "waiting", "no events"),
-        ("The test rows hold only one outcome", "no events", "waiting"),
+        ("The test rows hold no events", "no events", "waiting"),
         ("allow no test between the models", "one event", "nearly"),
         ("cannot tell the [six] models apart", "distorted", "winner"),
         ("but p = [0.07]… after correcting for [3] comparisons", "nearly", "distorted"),

@@ -98,3 +98,59 @@ def test_a_weight_that_is_none_is_refused(refusal, weight, words):
     frame = book().assign(w=[weight] + [1] * 599)
     frame.to_csv("rows.csv", index=False)
     assert words in refusal(spec({"weight": "w", "path": "rows.csv"}))
+
+
+@pytest.mark.parametrize(
+    "keys", [{}, {"split": {"train": 0.7, "test": 0.3}}, {"split": {"train": 0.7, "test": 0.3, "group": "id"}}]
+)
+def test_pending_rows_that_have_drifted_are_seen_in_any_design(compute, keys):
+    for shift in (0, 1.2):
+        frame = pd.concat([book(1200), book(600, 1, shift).assign(bad=None)]).assign(id=np.arange(1800) % 300)
+        run = compute(UNSPLIT | {"models": SCORE} | keys, frame)
+        assert ("drift" in codes(run), one(run, "splits", split="test")["pending"]) == (bool(shift), 600)
+
+
+def test_a_challenger_takes_no_rows_from_the_champion(compute):
+    source = UNSPLIT | {"models": SCORE | UNSPLIT["models"], "champion": "vendor", "cutoffs": {"resamples": 0}}
+    run = compute(source, frame := book(2200), formats="html")
+    assert auc(run, "vendor") == pytest.approx(roc_auc_score(frame.bad == "yes", frame.pd))
+    assert "the champion is judged on all of them" in prose(run)
+
+
+def test_repeated_rows_do_not_pass_for_a_large_sample(compute):
+    frame = book(60).assign(id=range(60)).loc[np.repeat(range(60), 40)]
+    run = compute(UNSPLIT | {"data": UNSPLIT["data"] | {"cluster": "id"}, "cutoffs": {"resamples": 0}}, frame)
+    assert run.result.run["design"]["reason"] == "few_events"
+    assert "from the equivalent of" in run.result.tables.one("findings", code="too_few_events", model="logit")["seen"]
+
+
+def test_the_bootstrap_design_still_judges_slopes_and_baselines(compute):
+    models = SCORE | {"logit": {"formula": "bad ~ a + b", "baseline_auc": 0.97}}
+    run = compute(UNSPLIT | {"models": models, "split": {"bootstrap": 20}}, book(2000, signal=0.6))
+    assert one(run, "findings", code="miscalibration")["facts"]["signs"]["slope"]
+    assert one(run, "findings", code="auc_drop")["model"] == "logit"
+
+
+def test_a_run_without_any_outcome_does_not_pass_on_nothing(compute):
+    run = compute(UNSPLIT | {"models": SCORE, "cutoffs": {"criteria": [0.3]}}, book().assign(bad=None), formats="html")
+    assert run.verdict == "warn" and "nothing shows whether the model still works" in prose(run)
+
+
+def test_a_collapse_on_the_validation_rows_stands_while_the_test_rows_wait(compute):
+    for signal, verdict in ((1, "pass"), (0, "warn")):
+        later = book(900, 1, signal=signal).assign(split="validation"), book(900, 2).assign(split="test", bad=None)
+        run = compute(spec(models=SCORE), pd.concat([book(900).assign(split="train"), *later]))
+        assert (run.verdict, {"auc_drop", "no_discrimination"} <= codes(run)) == (verdict, not signal)
+
+
+def test_a_check_in_the_bootstrap_design_tests_the_corrected_rate(compute):
+    check = {"metric": "sensitivity", "criterion": "Youden", "fail_below": 0.1}
+    run = compute(UNSPLIT | {"split": {"bootstrap": 30}, "checks": [check]}, book(200))
+    apparent = one(run, "confusion", criterion="Youden")["sensitivity"]
+    assert one(run, "checks")["value"] == one(run, "cutoffs", criterion="Youden")["sensitivity_corrected"] < apparent
+
+
+def test_a_file_without_events_runs_once_that_is_confirmed(compute, refusal):
+    frame, source = book().assign(bad="no"), UNSPLIT | {"models": SCORE}
+    assert "listing 'no' under data.negative" in refusal(source, frame)
+    assert "miscalibration" in codes(compute(source | {"data": UNSPLIT["data"] | {"negative": "no"}}, frame))

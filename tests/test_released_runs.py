@@ -79,7 +79,7 @@ def test_the_columns_that_format_1_lacked():
     assert run.cutoffs[["sensitivity_corrected", "specificity_corrected"]].isna().all(axis=None)
     assert run.findings.facts.isna().all() and run.optimism.empty
     assert {key: run.result.run[key] for key in ("design", "event", "as_of")} == {
-        "design": {"method": "column", "reason": "declared"},
+        "design": {"method": "column", "reason": "declared", "reuses_rows": False, "is_one_sample": False},
         "event": "bad = yes",
         "as_of": None,
     }

@@ -97,7 +97,9 @@ def test_validation_rows_choose_and_test_rows_may_disagree(compute):
 
 def test_simplicity_wins_only_where_little_is_lost(compute):
     models = {"small": {"kind": "logit", "formula": "~ a"}, "full": {"kind": "logit", "formula": "~ a + b"}}
-    run = compute(spec(models=models, **SUMMARY), book(120, seed=3), formats="html")
+    frame = book(420)
+    frame["b"] = frame.b.where(frame.split == "train", frame.b + np.random.default_rng(100).normal(0, 0.7, 420))
+    run = compute(spec(models=models, **SUMMARY), frame, formats="html")
     assert auc(run, "full") - auc(run, "small") > 0.02 and one(run, "comparisons", split="test")["p_value"] > 0.05
     assert one(run, "recommendation")["model"] == "full" and "The comparison is inconclusive" in prose(run)
     models["small"]["formula"], models["full"]["formula"] = "~ a + b", "~ a + b + noise"
@@ -294,3 +296,47 @@ def test_a_check_on_the_psi_keeps_train_rows_apart(compute):
     source = UNSPLIT | {"models": SCORE, "checks": [{"metric": "psi", "fail_above": 0.25}]}
     run = compute(source, book(1500))
     assert (run.result.run["design"]["method"], one(run, "checks")["status"]) == ("random", "pass")
+
+
+def test_a_month_without_events_is_found_inside_a_year(compute):
+    frame = book(3600).assign(day=[f"2026-{month:02}-15" for month in np.arange(3600) % 12 + 1])
+    source = UNSPLIT | {"data": UNSPLIT["data"] | {"date": "day"}, "models": SCORE}
+    assert "period_miscalibration" not in codes(compute(source, frame))
+    run = compute(source, frame.assign(bad=frame.bad.mask(frame.day > "2026-12", "no")))
+    assert "In 2026-12, the test rows have 0.00 times" in one(run, "findings", code="period_miscalibration")["seen"]
+
+
+def test_a_tiny_reference_group_hides_no_gap(compute):
+    frame = book(3000).assign(sex=["x"] * 12 + ["f", "m"] * 1494)
+    source = UNSPLIT | {
+        "models": {"x": column("a", cutoff=0.5)},
+        "segments": {"sex": {"protected": True, "reference": "x"}},
+    }
+    assert statuses(compute(source, frame.assign(a=frame.a + (frame.sex == "m"))), "segment_gap") == {"x": "warn"}
+
+
+def test_a_check_on_the_test_rows_does_not_choose_the_model(compute):
+    frame = rated().assign(split=np.tile(["train", "validation", "test"], 1000))
+    frame = frame.assign(x=frame.pd.where(frame.split != "test", frame.noise))
+    source = spec(models={"x": column("x"), "y": column("pd")}, checks=[{"metric": "auc", "fail_below": 0.7}])
+    assert one(compute(source, frame), "recommendation").items() >= {"model": "x", "withheld": "chance"}.items()
+
+
+def test_what_follows_from_too_few_events_is_a_note(compute):
+    frame = book(1500).assign(shop=np.where(np.arange(1500) % 5 == 0, "online", "street"))
+    frame.loc[frame.shop == "online", "bad"] = "no"
+    source = spec(models={"logit": {"formula": "~ a + b + region + shop"}})
+    found = [statuses(compute(source, rows), "separation") for rows in (frame, frame[:150])]
+    assert found == [{"logit": "warn"}, {"logit": "note"}]
+
+
+def test_a_check_on_a_challenger_is_shown_and_sets_no_colour(compute, refusal):
+    checks = [{"metric": "auc", "model": "coin", "fail_below": 0.7}]
+    source = spec(models=SCORE | {"coin": column("noise")}, checks=checks, **SUMMARY)
+    for champion, verdict in (("vendor", "pass"), ("coin", "fail")):
+        run = compute(source | {"champion": champion}, rated(), formats="html")
+        assert (run.verdict, one(run, "checks")["status"]) == (verdict, "fail")
+        assert ("A check on a challenger does not set" in prose(run)) == (verdict == "pass")
+    assert "none for its model" in refusal(
+        source | {"champion": "vendor", "policy": {"verdict_from": "checks"}}, rated()
+    )

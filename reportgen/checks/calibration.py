@@ -1,6 +1,7 @@
 """Faults in a model's probabilities: overall, in a grade, or in a segment."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from scipy.special import ndtri
@@ -12,9 +13,10 @@ from reportgen.spec.policy import POOLED_LEVEL
 from reportgen.stats import Z95, ratio
 from reportgen.stats.intervals import error_from, two_sided
 from reportgen.tables.data import Split
-from reportgen.tables.groups import Decile, Grade, Segment
+from reportgen.tables.groups import Decile, Grade, Period, Segment
 from reportgen.tables.models import Fit, Model
 from reportgen.tables.ranking import Metric
+from reportgen.tables.row import Row
 
 
 def _own_noise(review: Review, model: Model, split: str) -> float:
@@ -51,9 +53,9 @@ def _slope_test(review: Review, model: Model, slope: Metric, noise: float) -> Te
     policy, p_value = review.policy, slope.p_value
     if slope.value is None or slope.upper is None or slope.lower is None:
         return Test(None, False)
-    if model.fitted and slope.value < 1:
-        shortfall = max(expected_slope(review, model) - slope.value, 0)
-        p_value = two_sided(float(ratio(shortfall, error_from(slope.value, slope.lower, slope.upper, towards=1))))
+    if model.fitted:
+        gap = max(expected_slope(review, model) - slope.value, slope.value - 1, 0)
+        p_value = two_sided(float(ratio(gap, error_from(slope.value, slope.lower, slope.upper, towards=1))))
     return _outside([slope.value, slope.lower, slope.upper, p_value], policy.lowest_slope, policy.highest_slope, noise)
 
 
@@ -127,30 +129,34 @@ def grades(review: Review, model: Model) -> Inquiry | None:
     return Inquiry(tests, conclude)
 
 
-def segment_levels(review: Review, model: Model) -> Inquiry | None:
-    """A group is named only where it is off by more than the whole split is."""
+def _levels(review: Review, model: Model, rows: Sequence[Row], key: str, weight: float) -> Inquiry:
+    """A group or a period is named only where it is off by more than the whole split is."""
     policy, noise = review.policy, _own_noise(review, model, review.split)
-    of_model = review.tables.where(Segment, model=model.model, split=review.split)
-    rows = list({(row.variable, row.level): row for row in of_model if row.level != POOLED_LEVEL}.values())
     ends = ("observed_expected", "observed_expected_lower", "observed_expected_upper", "observed_expected_p")
-    tests = [
-        _outside([row[end] for end in ends], policy.lowest_group_level, policy.highest_group_level, noise)
-        for row in rows
-    ]
+    limits = policy.lowest_group_level, policy.highest_group_level
+    tests = [_outside([row[end] for end in ends], *limits, noise) for row in rows]
 
     def conclude() -> None:
         whole = review.tables.metric(model.model, "observed_expected", review.split).value
-        is_general = review.tables.one("findings", code="miscalibration", model=model.model)
-        failed = [
-            row
-            for row, test in zip(rows, tests, strict=True)
-            if test.failed and not (is_general and row[ends[1]] <= whole <= row[ends[2]])
-        ]
-        for variable in dict.fromkeys(row.variable for row in failed):
-            groups = sorted((row for row in failed if row.variable == variable), key=lambda row: row[ends[3]])
-            named = [{key: row[key] for key in ("level", "events", *ends[:3])} for row in groups]
-            review.evidence.find(
-                "segment_miscalibration", "warn", model.model, variable, split=review.split, groups=named
-            )
+        general = review.tables.one("findings", code="miscalibration", model=model.model)
+        failed = [row for row, test in zip(rows, tests, strict=True) if test.failed]
+        if general and general.facts["signs"]["level"]:
+            failed = [row for row in failed if not row[ends[1]] <= whole <= row[ends[2]]]
+        for variable in dict.fromkeys(row.get("variable") for row in failed):
+            worst_first = sorted((row for row in failed if row.get("variable") == variable), key=lambda r: r[ends[3]])
+            groups = [{"level": row[key]} | {end: row[end] for end in ends[:3]} for row in worst_first]
+            code = "segment_miscalibration" if variable else "period_miscalibration"
+            review.evidence.find(code, "warn", model.model, variable, split=review.split, groups=groups)
 
-    return Inquiry(tests, conclude)
+    return Inquiry(tests, conclude, weight)
+
+
+def segment_levels(review: Review, model: Model) -> Inquiry:
+    of_model = review.tables.where(Segment, model=model.model, split=review.split)
+    once_each = {(row.variable, row.level): row for row in of_model if row.level != POOLED_LEVEL}
+    return _levels(review, model, list(once_each.values()), "level", weight=1)
+
+
+def period_levels(review: Review, model: Model) -> Inquiry:
+    periods = review.tables.where(Period, model=model.model, split=review.split)
+    return _levels(review, model, periods if len(periods) > 1 else [], "period", weight=0.5)

@@ -159,6 +159,10 @@ def _outcome(
 
 def _corrected(row: Figures, check: CheckSpec, review: Review) -> Figures:
     """In a bootstrap design, a check holds a model to its corrected figure."""
+    if check.source[0] == "confusion" and review.design.resamples:
+        cutoff = review.tables.the(Cutoff, model=row["model"], criterion=row["criterion"])
+        found = {rate: cutoff[f"{rate}_corrected"] for rate in ("sensitivity", "specificity")}
+        return row | {rate: value for rate, value in found.items() if value is not None}
     if check.source[0] != "metrics" or check.field == "p_value" or not review.design.resamples:
         return row
     return review.tables.corrected(row["model"], check.metric, row["split"])

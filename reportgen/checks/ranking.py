@@ -9,12 +9,13 @@ from reportgen.stats import CHANCE, ratio
 from reportgen.stats.discrimination import drop_p
 from reportgen.tables.groups import Period
 from reportgen.tables.models import Model
+from reportgen.tables.ranking import Metric
 
 
 def find_lack_of_discrimination(review: Review, model: Model) -> None:
     """The model has to prove itself here, so this spends none of the error budget."""
     find, policy, area = review.evidence.find, review.policy, review.tables.corrected(model.model, "auc", review.split)
-    bounds = review.advice if model.model == review.advice.model else {}
+    bounds = review.advice if (model.model, review.split) == (review.advice.model, review.advice.split) else {}
     lower, upper = bounds.get("auc_lower", area.lower), bounds.get("auc_upper", area.upper)
     if lower is None or upper is None or lower > CHANCE:
         return
@@ -64,8 +65,12 @@ def overfitting(review: Review, model: Model) -> Inquiry | None:
 
 def auc_drop(review: Review, model: Model) -> Inquiry | None:
     held, two_sample, exact = (
-        review.tables.metric(model.model, name, review.split) for name in ("auc", "auc_drop_two_sample_p", "auc_drop_p")
+        review.tables.corrected(model.model, name, review.split)
+        for name in ("auc", "auc_drop_two_sample_p", "auc_drop_p")
     )
+    if review.design.resamples and held.std_error and (declared := review.spec.models[model.model].baseline_auc):
+        exact = Metric.from_saved(exact | {"baseline": declared, "baseline_from": "declared"})
+        exact.value = drop_p(declared, held["value"], held.std_error)
     row, material = exact if two_sample.baseline is None else two_sample, review.policy.material_auc_drop
     if held.value is None or row.baseline is None:
         return None

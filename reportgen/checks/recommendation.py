@@ -51,7 +51,11 @@ def _areas(review: Review, split: str) -> dict[str, float]:
 def _tie_breaks(review: Review, split: str, left: list[str]) -> dict[str, Callable[[str], Any]]:
     """The lowest wins. `left` holds the models that are still in the running."""
     tables, models, areas = review.tables, review.models, _areas(review, split)
-    unmet = {check.metric for check in tables.where(Check) if check.model and check.is_unmet}
+    # Where validation rows choose, a check on the test rows must have no say.
+    checks = [
+        check for check in tables.where(Check) if split == review.split or check.where.get("split") != review.split
+    ]
+    unmet = {check.metric for check in checks if check.model and check.is_unmet}
 
     def brier(name: str) -> float:
         found = tables.corrected(name, "brier", split).value
@@ -59,7 +63,7 @@ def _tie_breaks(review: Review, split: str, left: list[str]) -> dict[str, Callab
 
     def falls_short(name: str) -> bool:
         """It must meet its own checks, and be checked on whatever another model failed."""
-        own = tables.where(Check, model=name)
+        own = [check for check in checks if check.model == name]
         return any(check.is_unmet for check in own) or not unmet <= {check.metric for check in own}
 
     return {

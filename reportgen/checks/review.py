@@ -21,14 +21,12 @@ class Review:
     dataset: Dataset
     design: Design
     evidence: Evidence
+    split: str
+    """The one that is judged."""
 
     @property
     def tables(self) -> Tables:
         return self.evidence.tables
-
-    @property
-    def split(self) -> str:
-        return self.design.assessed_on
 
     @property
     def size(self) -> Split:

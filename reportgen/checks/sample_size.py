@@ -42,19 +42,23 @@ def review_sample_sizes(review: Review) -> None:
         find("no_holdout", "warn" if fitted and review.split == "train" else "note", split=review.split, fitted=fitted)
     for split in [review.size] if design.reuses_rows else tables.where(Split):
         _of_split(review, split)
+    if review.size.pending and not any(size.n for size in tables.where(Split)):
+        find("not_evaluated", "warn", case="nothing_known")
     if not (train := tables.one(Split, split="train")):
         if design.method != "whole":
             find("not_evaluated", "not_evaluated", case="no_train")
         return
+    rarer = round(min(train.rarer, train.effective_rarer or 0))
     for model in models:
         slopes, start = candidate_slopes(review, model), tables.one(Step, model=model.model)
-        if model.kind in ("logit", "gam") and train.rarer < review.policy.events_per_parameter * slopes:
+        if model.kind in ("logit", "gam") and rarer < review.policy.events_per_parameter * slopes:
             find(
                 "too_few_events",
                 "warn",
                 model.model,
                 case="parameters",
-                rarer=train.rarer,
+                rarer=rarer,
+                effective=rarer < train.rarer,
                 parameters=round(slopes),
                 selected=bool(start),
             )

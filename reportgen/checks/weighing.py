@@ -2,8 +2,11 @@
 
 from reportgen.checks.review import Review
 from reportgen.spec.policy import Acceptance
+from reportgen.spec.schema import Spec
 from reportgen.support import labels
 from reportgen.tables.review import Finding
+
+SYMPTOMS_OF_FEW_EVENTS = ("separation", "miscalibration", "segment_miscalibration", "no_discrimination")
 
 
 def _covers(entry: Acceptance, finding: Finding) -> bool:
@@ -18,11 +21,11 @@ def acceptance_of(finding: Finding, entries: list[Acceptance]) -> Acceptance | N
 
 
 def concerns(finding: Finding, review: Review, model: str) -> bool:
-    """Whether a finding bears on this model. A column that only challengers read does not bear on a champion."""
+    """Whether a finding bears on this model. A column that only other models read does not."""
     spec, dataset = review.spec, review.dataset
     if finding.model:
         return finding.model == model or (finding.code == "not_fitted" and not spec.champion)
-    if not (spec.champion and finding.variable):
+    if not finding.variable:
         return True
     return finding.variable in (*dataset.inputs(spec, model), *map(dataset.name, spec.stability.variables))
 
@@ -33,8 +36,20 @@ def set_other_models_aside(review: Review) -> None:
             finding.status = "note"
 
 
-def apply_policy(findings: list[Finding], entries: list[Acceptance], verdict_from: str) -> None:
+def set_symptoms_aside(review: Review) -> None:
+    """Where the events are too few both to fit a model and to judge it, that alone is the warning."""
+    few = {finding.model for finding in review.tables.where(Finding, code="too_few_events", status="warn")}
+    for finding in review.tables.where(Finding, status="warn") if None in few else ():
+        if finding.code in SYMPTOMS_OF_FEW_EVENTS and finding.model in few:
+            finding.status = "note"
+
+
+def apply_policy(findings: list[Finding], spec: Spec) -> None:
     for finding in findings:
-        finding.advisory = verdict_from == "checks" and finding.code != "check"
-        if entry := acceptance_of(finding, entries):
+        if finding.code == "check":
+            compares = (finding.facts or {})["row"]["table"] == "comparisons"
+            finding.advisory = bool(spec.champion) and finding.model not in (None, spec.champion_name) and not compares
+        else:
+            finding.advisory = spec.policy.verdict_from == "checks"
+        if entry := acceptance_of(finding, spec.policy.accept):
             finding.accepted, finding.status = entry.reason, "note"

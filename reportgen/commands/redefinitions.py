@@ -32,6 +32,7 @@ _NEW_COLUMNS = {
     "cutoffs": ("sensitivity_corrected", "specificity_corrected", "gains_nothing"),
     "comparisons": ("lower_adjusted", "upper_adjusted", "std_error"),
     "segments": ("observed_expected_p",),
+    "periods": ("observed_expected_p",),
     "stability": ("material_by_chance",),
     "findings": ("facts",),
 }

@@ -15,7 +15,7 @@ class Design:
     method: str
     """files, column, date, random or none; whole, where every row is test; cross_validation or bootstrap."""
     reason: str
-    """declared, or why it is the default: nothing_fitted, enough_events or few_events."""
+    """declared, or why it is the default: nothing_fitted, champion, enough_events or few_events."""
     splits: dict[str, Cases]
     """What is measured, in order. Only the last may be empty."""
     folds: Sequence[Fold] = ()
@@ -54,6 +54,11 @@ class Design:
         """Whether the rows that judge a model are those that it is finally fitted on."""
         return bool(self.folds or self.resamples)
 
+    @property
+    def is_one_sample(self) -> bool:
+        """Whether no rows are set apart, so that only pending ones can have drifted."""
+        return self.reuses_rows or self.method == "whole"
+
     def chooses_on(self, wanted: str | None) -> str | None:
         """The split whose outcomes choose the cutoffs. A declared test split never does."""
         if self.method == "whole":
@@ -66,6 +71,7 @@ class Design:
         sizes = {"folds": len(self.folds) // repeats, "repeats": repeats} if self.folds else {}
         return (
             {"method": self.method, "reason": self.reason}
+            | {"reuses_rows": self.reuses_rows, "is_one_sample": self.is_one_sample}
             | sizes
             | ({"resamples": self.resamples} if self.resamples else {})
         )

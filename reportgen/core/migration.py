@@ -14,6 +14,7 @@ def _from_format_1(whole: dict[str, Any]) -> None:
     run["own_thresholds"], run["spec"]["segments"] = {}, {name: {} for name in run["spec"]["segments"]}
     for model in whole["models"]:
         model["forecasts"] = model["probability"]
+    run["design"] |= {"reuses_rows": False, "is_one_sample": False}
     run["event"] = f"{run['target']} = {run['positive']}"
     for split in whole["splits"]:
         split |= {"weighted_n": split["n"], "weighted_events": split["events"]}

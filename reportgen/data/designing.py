@@ -43,8 +43,12 @@ def default_method(spec: Spec, lines: Lines, usable: Bools, policy: Policy) -> t
     """The method, and the reason for it."""
     if not spec.fits_models:
         return "whole", "nothing_fitted"
-    events, cases = (int(n[usable & ~lines.pending].sum()) for n in (lines.known_events, lines.cases))
-    if min(events, cases - events) * spec.split.fractions[2] >= policy.enough_events:
+    if spec.champion_name and not spec.models[spec.champion_name].is_trained_here:
+        return "cross_validation", "champion"
+    known, clusters = usable & ~lines.pending, lines.clusters
+    outcomes = (lines.known_events * known, (lines.cases - lines.known_events) * known)
+    rarer = min(int(cases.sum()) if clusters is None else len(np.unique(clusters[cases > 0])) for cases in outcomes)
+    if rarer * spec.split.fractions[2] >= policy.enough_events:
         return "random", "enough_events"
     return "cross_validation", "few_events"
 

@@ -90,7 +90,7 @@ def _drop_rows(spec: Spec, lines: Lines, ledger: Ledger, predictors: list[str]) 
     if lines.weight is not None:
         ledger.drop(lines.weight == 0, "no_weight", wanted.named_by("weight") or "")
     if spec.split.group and lines.groups is not None and (spec.fits_models or spec.chooses_cutoffs):
-        crossing = splitting.crosses_sides(ledger.split, ledger.kept, lines.groups)
+        crossing = splitting.crosses_sides(ledger.split, ledger.kept & ~lines.pending, lines.groups)
         ledger.drop(crossing, "group", wanted.column(spec.split.group))
 
 

@@ -42,13 +42,13 @@ def at_random(lines: Lines, spec: SplitSpec, seed: int) -> Ints:
     unit = np.arange(len(lines.events)) if lines.groups is None else lines.groups
     usable = lines.table.is_case & ~lines.pending & (unit >= 0)
     rows, events = (np.bincount(unit[usable], n[usable], unit.max() + 1) for n in (lines.cases, lines.known_events))
-    split = np.full(len(rows) + 1, np.flatnonzero(spec.fractions)[-1])
+    split = np.full(len(rows) + 1, last := np.flatnonzero(spec.fractions)[-1])
     rng, shares = np.random.default_rng(seed), np.cumsum(spec.fractions)[:2]
     for stratum in (events > 0, (rows > 0) & (events == 0)):
         drawn = rng.permutation(np.flatnonzero(stratum))
         middles = np.cumsum(rows[drawn]) - rows[drawn] / 2
         split[drawn] = np.searchsorted(shares * rows[drawn].sum(), middles)
-    return np.where(lines.table.is_case & (unit >= 0), split[unit], -1)
+    return np.where(lines.table.is_case & (unit >= 0), np.where(lines.pending, last, split[unit]), -1)
 
 
 def crosses_sides(split: Ints, usable: Bools, groups: Ints) -> Bools:

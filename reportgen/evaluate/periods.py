@@ -41,6 +41,7 @@ def add_periods(view: ModelView, evidence: Evidence) -> None:
             sample = view.sample_of(split, group)
             risks = sample if forecaster is view else forecaster.sample_of(split, group)
             known, error = forecaster.for_calibration(split, group, risks), auc_error(sample)
+            level = observed_expected(forecaster.forecasts(known))
             evidence.add(
                 Period(
                     split=split,
@@ -50,6 +51,7 @@ def add_periods(view: ModelView, evidence: Evidence) -> None:
                     **auc_interval(auc(sample.tally), error).columns("auc"),
                     auc_std_error=error.value,
                     **wilson(*known.cases.event_rate()).columns("event_rate"),
-                    **observed_expected(forecaster.forecasts(known)).columns("observed_expected"),
+                    **level.columns("observed_expected"),
+                    observed_expected_p=level.p_value,
                 )
             )

@@ -57,6 +57,17 @@ def _judged(groups: list[tuple[Group, Rates]], policy: Policy) -> Judged:
     }
 
 
+def _comparable(judged: Judged, reference: str | None) -> str | None:
+    """A reference that is too small to compare would hide every gap. The largest group then stands in for it."""
+    levels = dict.fromkeys(level for shares in judged.values() for level in shares)
+
+    def fitness(level: str) -> tuple[int, bool, float]:
+        own = [shares[level].n for shares in judged.values() if level in shares]
+        return len(own), level == reference, round(sum(own), 6)
+
+    return max(levels, key=fitness, default=None)
+
+
 def _contrast(judged: Judged, level: str, reference: str) -> dict[str, Any]:
     row: dict[str, Any] = {}
     for rate, shares in judged.items():
@@ -122,9 +133,10 @@ def _add_variable(
             judged = _judged(rated, policy)
             keys: dict[str, Any] = {"criterion": choice.request.label, "split": split, "variable": variable}
             evidence.add(SegmentGap(**keys, **_gaps(judged)))
+            base = _comparable(judged, reference)
             for group in groups:
-                if reference and group.level != reference and (row := _contrast(judged, group.level, reference)):
-                    evidence.add(SegmentContrast(**keys, level=group.level, reference=reference, **row))
+                if base and group.level != base and (row := _contrast(judged, group.level, base)):
+                    evidence.add(SegmentContrast(**keys, level=group.level, reference=base, **row))
 
 
 def _reference(written: str, study: Study, by_split: dict[str, list[Group]]) -> str | None:

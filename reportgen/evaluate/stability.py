@@ -37,11 +37,11 @@ class Bins(NamedTuple):
 
 
 def _sides(design: Design) -> dict[str, Cases]:
-    """Train, and what is compared with it. Where one set of rows both fits and judges, only pending ones can differ."""
-    if not design.reuses_rows:
+    """Train, and what is compared with it. In one sample, those are the rows with an outcome and the pending ones."""
+    if not design.is_one_sample:
         return design.splits
-    train = design.splits["train"]
-    return {} if train.pending is None else {"train": train.known, "test": train[train.pending]}
+    cases = next(iter(design.splits.values()))
+    return {"train": cases.known, "test": cases[cases.pending]} if cases.n and cases.n_pending else {}
 
 
 def _distinct(values: Floats, most: int) -> Floats:
@@ -89,9 +89,9 @@ def _add_bins(bins: Bins, before: Binned, now: Binned, keys: dict[str, Any], evi
 def _add_psi(
     column: Column, variable: str | None, study: Study, evidence: Evidence, shown: Callable[[Any], Any] = np.array
 ) -> None:
-    sides = _sides(design := study.design)
+    sides = _sides(study.design)
     later = {split: cases for split, cases in sides.items() if split != "train"}
-    if not later or design.method == "whole":
+    if not later:
         return
     if "train" not in sides:
         evidence.add(*(Stability(variable=variable, split=split) for split in later))

@@ -55,7 +55,7 @@ def _as_html(sections: Sequence[Section], numbered: bool) -> list[Section]:
 def explorer_data(result: Result) -> dict[str, Any] | None:
     """Counts at each stop, and nothing about single rows."""
     tables, models = result.tables, []
-    if not tables["cutoff_curves"]:
+    if not (tables["cutoff_curves"] and any(size.n for size in tables["splits"])):
         return None
     for model in tables["models"]:
         name, splits = model["model"], {}
@@ -74,9 +74,7 @@ def explorer_data(result: Result) -> dict[str, Any] | None:
         models.append({"name": name, "lower": model["scale"] == "negated_points", "stops": labelled, "splits": splits})
     advice = tables["recommendation"][0]
     start = {key: advice[key] for key in ("model", "criterion", "split")}
-    return (
-        {"models": models, "start": start, "splits": words_of(result)["split_label"]} if models[0]["splits"] else None
-    )
+    return {"models": models, "start": start, "splits": words_of(result)["split_label"]}
 
 
 def compose_pages(result: Result, draft: Draft, pages: Sequence[str]) -> None:

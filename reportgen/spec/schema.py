@@ -133,9 +133,14 @@ class Spec(Section):
         for path, name in named.items():
             if name and not labels.find(name, self.models):
                 raise Mistake(f"'{name}' is no model in this spec. {suggest(name, self.models)}", *path)
-        if self.policy.verdict_from == "checks" and not self.checks:
+        checked = [labels.find(check.model or self.champion or "", self.models) for check in self.checks]
+        if self.policy.verdict_from == "checks" and not any(
+            not self.champion or name == self.champion_name for name in checked
+        ):
             raise Mistake(
-                "the verdict cannot come from checks, since the spec declares none.", "policy", "verdict_from"
+                "the verdict cannot come from checks, since the spec declares none for its model.",
+                "policy",
+                "verdict_from",
             )
         return self
 

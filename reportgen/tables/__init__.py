@@ -77,7 +77,7 @@ class Tables(dict[str, list[Any]]):
             if name == "calibration_intercept"
             else self.one(ranking.Optimism, model=model, metric=name.replace("gini", "auc"))
         )
-        if not found or found.optimism is None:
+        if not (found and found.optimism):
             return row
         moved = {
             end: row[end] - found.optimism * (2 if name == "gini" else 1)

@@ -59,6 +59,7 @@ class Period(Row, table="periods", keys="model split period"):
     observed_expected: Figure = None
     observed_expected_lower: Figure = None
     observed_expected_upper: Figure = None
+    observed_expected_p: Figure = None
 
 
 class Segment(Calls, table="segments", keys="model criterion split variable level"):

@@ -9,7 +9,8 @@ Status = Literal["pass", "note", "warn", "fail", "not_evaluated", "pending"]
 CODES = (
     *("check", "same_data", "leakage", "worse_than_chance", "no_discrimination", "not_fitted", "special_code"),
     *("not_converged", "auc_drop", "period_drop", "drift", "miscalibration", "segment_miscalibration"),
-    *("grade_backtest", "separation", "overfitting", "no_holdout", "no_gain", "idle_cutoff", "segment_gap"),
+    *("period_miscalibration", "grade_backtest", "separation", "overfitting", "no_holdout", "no_gain"),
+    *("idle_cutoff", "segment_gap"),
     *("protected_predictor", "pending_outcomes", "rows_dropped", "too_few_events", "too_few_clusters"),
     *("not_evaluated", "unseen_level", "identifier", "collinear", "encoding_guessed", "tied_cutoffs"),
 )

@@ -78,6 +78,9 @@ class SourceTable:
         event = listing(positive, last="or")
         if counts and not counts.keys() & positive and not spec.negative:
             message = f"'{self.target}' never has the value '{event}'. {suggest(positive[0], counts)}"
+            if len(counts) == 1:
+                message = f"'{self.target}' never has the value '{event}'. If that is right, and no row is an event, "
+                message += f"confirm it by listing '{next(iter(counts))}' under data.negative."
             advice = "".join({source.encoding_advice for source in self.sources})
             raise SpecError(message + advice, "data", "positive", for_mail="the target never has this value.")
         rest = [level for level in counts if level not in positive]

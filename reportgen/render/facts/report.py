@@ -34,7 +34,7 @@ class Report:
 
     @property
     def reuses_rows(self) -> bool:
-        return self.result.run["design"]["method"] in ("cross_validation", "bootstrap")
+        return bool(self.result.run["design"]["reuses_rows"])
 
     @property
     def has_champion(self) -> bool:

@@ -43,6 +43,7 @@ class SummaryFacts:
     ruled_out: list[str]
     """The faults that the tests could have found in a lone model, and did not."""
     accepted: int
+    challengers_fall_short: bool
     protected: list[Finding]
     """How the favoured model comes to use a protected column."""
     is_cutoff_advised: bool
@@ -53,13 +54,14 @@ def _ruled_out(report: Report) -> list[str]:
     if (len(report.models) > 1 and not report.has_champion) or report.split == "train":
         return []
     tested = {
-        "miscalibration": report.size.rarer and report.metric(report.focus.model, "log_loss").value is not None,
+        "miscalibration": report.size.rarer >= report.policy.group_events
+        and report.metric(report.focus.model, "log_loss").value is not None,
         "drift": any(row.drift is not None for row in report.tables.where(Stability)),
     }
     own = [finding for finding in report.tables.where(Finding) if finding.model in (None, report.focus.model)]
     found = {finding.code for finding in own}
     if (
-        found & {"grade_backtest", "segment_miscalibration"}
+        found & {"grade_backtest", "segment_miscalibration", "period_miscalibration"}
         or report.focus.model not in calibration_facts(report).clear
     ):
         found.add("miscalibration")
@@ -78,6 +80,9 @@ def summary_facts(report: Report) -> SummaryFacts:
         focus_fails_a_check=any(check.model in (advice.model, None) and check.status == "fail" for check in checks),
         is_below_chance=upper is not None and upper < CHANCE,
         ruled_out=_ruled_out(report),
+        challengers_fall_short=any(
+            f.advisory and f.status not in ("pass", "pending") for f in report.findings("check")
+        ),
         accepted=sum(bool(finding.accepted) for finding in report.tables.where(Finding)),
         protected=report.findings("protected_predictor", model=advice.model),
         is_cutoff_advised=not advice.withheld and advice.criterion_reason != "useless",
