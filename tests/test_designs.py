@@ -138,7 +138,7 @@ def test_a_run_without_any_outcome_does_not_pass_on_nothing(compute):
 
 def test_a_collapse_on_the_validation_rows_stands_while_the_test_rows_wait(compute):
     for signal, verdict in ((1, "pass"), (0, "warn")):
-        later = book(900, 1, signal=signal).assign(split="validation"), book(900, 2).assign(split="test", bad=None)
+        later = book(900, 3, signal=signal).assign(split="validation"), book(900, 2).assign(split="test", bad=None)
         run = compute(spec(models=SCORE), pd.concat([book(900).assign(split="train"), *later]))
         assert (run.verdict, {"auc_drop", "no_discrimination"} <= codes(run)) == (verdict, not signal)
 

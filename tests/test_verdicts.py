@@ -97,9 +97,7 @@ def test_validation_rows_choose_and_test_rows_may_disagree(compute):
 
 def test_simplicity_wins_only_where_little_is_lost(compute):
     models = {"small": {"kind": "logit", "formula": "~ a"}, "full": {"kind": "logit", "formula": "~ a + b"}}
-    frame = book(420)
-    frame["b"] = frame.b.where(frame.split == "train", frame.b + np.random.default_rng(100).normal(0, 0.7, 420))
-    run = compute(spec(models=models, **SUMMARY), frame, formats="html")
+    run = compute(spec(models=models, **SUMMARY), book(330, seed=4), formats="html")
     assert auc(run, "full") - auc(run, "small") > 0.02 and one(run, "comparisons", split="test")["p_value"] > 0.05
     assert one(run, "recommendation")["model"] == "full" and "The comparison is inconclusive" in prose(run)
     models["small"]["formula"], models["full"]["formula"] = "~ a + b", "~ a + b + noise"
@@ -334,7 +332,7 @@ def test_a_check_on_a_challenger_is_shown_and_sets_no_colour(compute, refusal):
     checks = [{"metric": "auc", "model": "coin", "fail_below": 0.7}]
     source = spec(models=SCORE | {"coin": column("noise")}, checks=checks, **SUMMARY)
     for champion, verdict in (("vendor", "pass"), ("coin", "fail")):
-        run = compute(source | {"champion": champion}, rated(), formats="html")
+        run = compute(source | {"champion": champion}, rated(seed=2), formats="html")
         assert (run.verdict, one(run, "checks")["status"]) == (verdict, "fail")
         assert ("A check on a challenger does not set" in prose(run)) == (verdict == "pass")
     assert "none for its model" in refusal(
