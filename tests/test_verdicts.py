@@ -332,7 +332,7 @@ def test_a_check_on_a_challenger_is_shown_and_sets_no_colour(compute, refusal):
     checks = [{"metric": "auc", "model": "coin", "fail_below": 0.7}]
     source = spec(models=SCORE | {"coin": column("noise")}, checks=checks, **SUMMARY)
     for champion, verdict in (("vendor", "pass"), ("coin", "fail")):
-        run = compute(source | {"champion": champion}, rated(seed=2), formats="html")
+        run = compute(source | {"champion": champion}, rated(seed=3), formats="html")
         assert (run.verdict, one(run, "checks")["status"]) == (verdict, "fail")
         assert ("A check on a challenger does not set" in prose(run)) == (verdict == "pass")
     assert "none for its model" in refusal(
