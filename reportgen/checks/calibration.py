@@ -124,6 +124,7 @@ def grades(review: Review, model: Model) -> Inquiry | None:
 
     def conclude() -> None:
         failed = [row for row, test in zip(rows, tests, strict=True) if test.failed]
+        failed.sort(key=lambda row: row["binomial_p"])
         review.evidence.find("grade_backtest", "warn", model.model, split=review.split, grades=failed)
 
     return Inquiry(tests, conclude)

@@ -14,6 +14,7 @@ from reportgen.support import labels
 from reportgen.tables import TABLES
 from reportgen.tables.cutoffs import Calls, Cutoff
 from reportgen.tables.data import Split
+from reportgen.tables.groups import Segment
 from reportgen.tables.models import Model
 from reportgen.tables.ranking import OUTCOME_FREE_METRICS
 from reportgen.tables.review import Check, Finding, Status
@@ -168,6 +169,18 @@ def _corrected(row: Figures, check: CheckSpec, review: Review) -> Figures:
     return review.tables.corrected(row["model"], check.metric, row["split"])
 
 
+def _groups_compared(check: Check, review: Review) -> list[dict[str, Any]] | None:
+    """For a gap or a ratio: the group that it speaks of and the one that it is set against, each with its rate."""
+    if check.table not in ("segment_gaps", "segment_contrasts") or check.value is None or check.field:
+        return None
+    row = review.tables.one(check.table, model=check.model, **check.where)
+    rate = check.metric.removesuffix("_gap") if check.metric.endswith("_gap") else "flag_rate"
+    ends = [f"{rate}_highest", f"{rate}_lowest"][:: -1 if check.metric == "flag_ratio" else 1]
+    levels = [row[end] for end in (("level", "reference") if check.table == "segment_contrasts" else ends)]
+    groups = (review.tables.the(Segment, model=check.model, **check.where | {"level": level}) for level in levels)
+    return [{"level": g.level, "rate": 1 - g[rate] if check.metric == "clear_ratio" else g[rate]} for g in groups]
+
+
 def _add_check(number: int, check: CheckSpec, review: Review) -> None:
     """One outcome for each model: the worst of the rows that the check names."""
     wanted = ({"split": review.split} if "split" in TABLES[check.source[0]].KEYS else {}) | check.selectors
@@ -184,7 +197,15 @@ def _add_check(number: int, check: CheckSpec, review: Review) -> None:
     for model, named in by_model.items():
         review.evidence.add(row := _outcome(number, check, model, named, wanted, review))
         breach = None if row.value is None else _breach(row.value, check)
-        review.evidence.find("check", row.status, model, row.where.get("variable"), row=row, breach=breach)
+        review.evidence.find(
+            "check",
+            row.status,
+            model,
+            row.where.get("variable"),
+            row=row,
+            breach=breach,
+            groups=_groups_compared(row, review),
+        )
 
 
 def add_declared_checks(review: Review) -> None:

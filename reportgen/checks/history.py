@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from reportgen.checks.register import register
 from reportgen.core.findings import Evidence
 from reportgen.core.result import Result
 from reportgen.tables import Tables
@@ -30,7 +31,7 @@ class EarlierRun:
     versions: dict[str, str]
     headlines: list[PastRun]
     tables: Tables
-    """Only the sources and the cutoffs."""
+    """Only the sources, the cutoffs and the register."""
     figures_hash: str | None
     """Only of the latest run, since it takes time."""
 
@@ -42,7 +43,7 @@ class EarlierRun:
             spec=result.run["spec"],
             versions=result.run["versions"],
             headlines=list(headline_rows(result)),
-            tables=Tables({name: result.tables[name] for name in ("sources", "cutoffs")}),
+            tables=Tables({name: result.tables[name] for name in ("sources", "cutoffs", "register")}),
             figures_hash=_figures_hash(result.tables) if is_latest else None,
         )
 
@@ -150,6 +151,8 @@ def _changes(last: EarlierRun, result: Result) -> Iterator[Change]:
 
 
 def add_history(result: Result, earlier: Earlier) -> None:
+    listed, today = result.run["spec"]["document"]["findings"], result.run["created"][:10]
+    result.tables.add(*register(listed, earlier[-1].tables["register"] if earlier else [], today))
     if earlier:
         result.tables.add(*_changes(earlier[-1], result))
         runs = enumerate([*(run.headlines for run in earlier), list(headline_rows(result))], 1)

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from reportgen.core.result import Result
-from reportgen.render.wording import words_of
+from reportgen.render.vocabulary import words_of
 from reportgen.support import formats
 
 FINDINGS_SHOWN = 6

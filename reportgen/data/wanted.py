@@ -137,6 +137,7 @@ class WantedColumns:
 
     def _needed(self) -> list[str]:
         _ = self.categories, self._columns(list(self.spec.data.missing_by_column), "data", "missing_values")
+        self._columns(list(self.spec.words.variables), "words", "variables")
         used = {*self.modelled, self.target, *self.structure}
         used |= {*self.scores, *self.of_models("grade"), *self.watched}
         return [name for name in self.header.values() if name in used]

@@ -12,18 +12,22 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 
 from reportgen.core.result import Result
-from reportgen.errors import InputError, suggest
+from reportgen.errors import suggest
 from reportgen.render.environment import environment_for, template_faults
 from reportgen.render.escaping import Dialect
 from reportgen.render.facts import FACTS
 from reportgen.render.facts.calibration import grade_inversions
+from reportgen.render.facts.checks import groups_compared
 from reportgen.render.facts.cutoffs import costlier_error, ladder, trade_off, useful_thresholds
 from reportgen.render.facts.discrimination import standing
+from reportgen.render.facts.evidence import evidence_of
 from reportgen.render.facts.models import coefficients_of, lda_with_same_means
 from reportgen.render.facts.report import Report
 from reportgen.render.facts.summary import finding_groups
 from reportgen.render.framework import cross_reference
-from reportgen.render.wording import words_of
+from reportgen.render.labelling import labelled
+from reportgen.render.links import MARKS, linked
+from reportgen.render.vocabulary import words_of
 from reportgen.support.resources import template_data
 from reportgen.tables.data import Split
 from reportgen.tables.ranking import METRICS
@@ -86,6 +90,7 @@ class Composer:
     """The names that templates may use are those in `context`; docs/templates.md describes them."""
 
     def __init__(self, result: Result, dialect: Dialect, draft: Draft) -> None:
+        result = labelled(result, words := words_of(result))
         self.result, self.overrides = result, result.templates
         self.environment = environment_for(dialect, self.overrides)
         self.report, numbers = Report(result), Counter[str]()
@@ -101,13 +106,14 @@ class Composer:
             "design": run["design"],
             "policy": result.policy,
             "verdict": result.verdict,
-            "words": words_of(result),
+            "words": words,
+            "w": words["term"],
             "theme": theme_of(result),
             "rows": tables.where,
             "row": tables.one,
             "metric": lambda model, name, on=None: report.metric(model, _known_metric(name), on),
             "corrected": lambda model, name: report.corrected(model, _known_metric(name)),
-            "event": run["event"],
+            "event": words["term"]["outcome"],
             "split": report.split,
             "size": report.size,
             "splits": [size.split for size in tables.where(Split)],
@@ -128,6 +134,9 @@ class Composer:
             "panel": draft.panel,
             "joined": draft.joined,
             "number": number,
+            "evidence_of": partial(evidence_of, report),
+            "groups_compared": partial(groups_compared, report),
+            **MARKS,
         }
         with template_faults(self.overrides):
             for kind in (*["html"] * (dialect == "mail"), dialect, "phrases", "tables"):
@@ -152,15 +161,8 @@ class Composer:
             if body.strip() or name in self.result.run["spec"]["document"]["text"]:
                 text = self.render("section.md.j2", name=name, body=Markup(body))
                 found.append({"name": name, "text": Markup(re.sub(r"\n(?:[ \t]*\n)+", "\n\n", text).strip())})
-        _refuse_dead_references("".join(section["text"] for section in found))
-        return found
-
-
-def _refuse_dead_references(text: str) -> None:
-    labelled = re.findall(r'(?:id="|\{#)((?:tbl|fig|sec)-[\w-]+)', text)
-    for wanted in re.findall(r'(?:<a class="ref" href="#|(?<!\\)\[@)([^"\]]+)', text):
-        if wanted not in labelled:
-            raise InputError(f"A template refers to '{wanted}', which this report lacks. {suggest(wanted, labelled)}")
+        texts = linked([section["text"] for section in found], self.context)
+        return [section | {"text": Markup(text)} for section, text in zip(found, texts, strict=True)]
 
 
 def with_images(html: str, sources: Sequence[str]) -> str:

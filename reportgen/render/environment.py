@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
-from jinja2 import FunctionLoader, StrictUndefined, TemplateError, TemplateSyntaxError
+from jinja2 import FunctionLoader, StrictUndefined, TemplateError, TemplateSyntaxError, pass_context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from reportgen.errors import InputError, suggest
 from reportgen.render import layout
 from reportgen.render.escaping import ESCAPES, Dialect, without_shortcodes
+from reportgen.render.vocabulary import said
 from reportgen.support import formats
 from reportgen.support.resources import packaged_templates
 from reportgen.tables.row import Row
@@ -50,6 +51,8 @@ def _environment(dialect: Dialect, overrides: tuple[tuple[str, str], ...]) -> Im
     )
     environment.filters.update(
         formats.FILTERS,
+        said=pass_context(lambda context, text: said(text, context["w"])),
+        subject=lambda finding: finding.variable or finding.model,
         flowed=layout.flowed,
         table_rows=layout.table_rows,
         column_shares=layout.column_shares,

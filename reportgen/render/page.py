@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from reportgen.core.result import Result
 from reportgen.render.document import Composer, Draft, Section
-from reportgen.render.wording import words_of
+from reportgen.render.vocabulary import words_of
 
 LONG_WORD = 20
 _CELL = re.compile(r'<(t[dh])(?: style="text-align:(\w+)")?>(.*?)</\1>')

@@ -9,14 +9,10 @@ from jinja2 import Template, TemplateError
 from reportgen.core.result import Result
 from reportgen.errors import InputError
 from reportgen.render.environment import environment_for
-from reportgen.support.resources import merged, template_data
+from reportgen.render.labelling import Labeller
+from reportgen.render.vocabulary import words_of
+from reportgen.support.resources import template_data
 from reportgen.tables.review import Finding
-
-
-def words_of(result: Result) -> dict[str, Any]:
-    """Short names, with the splits called as the run's design has them."""
-    words = template_data("words.toml", result.templates)
-    return merged(words, words["by_design"].get(result.run["design"]["method"], {}))
 
 
 @lru_cache(maxsize=256)
@@ -34,9 +30,11 @@ def _worded(text: str, context: dict[str, Any]) -> str:
 def word_findings(result: Result) -> None:
     """A finding that was saved without its facts keeps the words that it was saved with."""
     texts, run = template_data("findings.toml", result.templates), result.run
+    label = Labeller(result, words := words_of(result))
     about = {
-        "event": run["event"],
-        "words": words_of(result),
+        "event": words["term"]["outcome"],
+        "words": words,
+        "w": words["term"],
         "policy": result.policy,
         "spec": run["spec"],
         "design": run["design"],
@@ -44,7 +42,9 @@ def word_findings(result: Result) -> None:
     for finding in result.tables.where(Finding):
         if finding.facts is not None:
             entry = texts[finding.code] | texts[finding.code].get(finding.facts.get("case", ""), {})
-            context = about | {key: finding[key] for key in ("code", "model", "variable", "status")} | finding.facts
+            context = about | label(
+                {key: finding[key] for key in ("code", "model", "variable", "status")} | finding.facts
+            )
             for part in ("title", "seen", "why", "action"):
                 finding[part] = _worded(entry[part], context)
             finding.message = " ".join(filter(None, (finding.seen, finding.why, finding.action)))

@@ -94,7 +94,7 @@ class CutoffsSpec(Section):
 
     def requests(self, probability: bool, current: float | None = None) -> list[CutoffRequest]:
         """`current` is a model's own cutoff, which comes first."""
-        own = [] if current is None else [CutoffRequest(CURRENT, labels.of_number(current), fixed=current)]
+        own = [] if current is None else [CutoffRequest(CURRENT, labels.of_number(current), CURRENT, fixed=current)]
         defaults = ["Youden", "MaxEfficiency", "closest-point", *[0.5] * (probability and not own)]
         return own + (self.criteria or list(map(_request, defaults)))
 

@@ -9,6 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 from reportgen.errors import suggest
 from reportgen.spec.fields import Mistake, Section, Share, Text, Texts
 from reportgen.spec.formula import Formula, parse_formula
+from reportgen.spec.words import Name
 from reportgen.support import labels
 from reportgen.support.supplied import FittedStatsmodels, is_fitted
 
@@ -65,6 +66,7 @@ def _as_classifier(given: Any) -> Any:
 
 class ModelSpec(Section):
     kind: str = Field(json_schema_extra={"enum": [kind for kind in KINDS if kind != "estimator"]})
+    label: Name | None = Field(None, description="What the report calls this model.")
     formula: Text | None = Field(None, description="In R's notation. Left out: every predictor.")
     stepwise: Literal["aic", "bic"] | None = None
     params: dict[str, Any] = Field({}, description="The learner's parameters.")
@@ -125,7 +127,7 @@ class ModelSpec(Section):
     @model_validator(mode="after")
     def _keys_suit_kind(self) -> Self:
         allowed = KINDS[self.kind].keys
-        for name in sorted(self.model_fields_set - {"kind", "baseline_auc", "cutoff", *allowed}):
+        for name in sorted(self.model_fields_set - {"kind", "baseline_auc", "cutoff", "label", *allowed}):
             raise Mistake(f"a {self.kind} model takes no '{name}'. It takes {', '.join(allowed)}.", name)
         if self.kind == "score" and not self.column:
             raise Mistake("a score model needs 'column', the column that holds the score.")

@@ -1,6 +1,7 @@
 """The `document`, `report` and `email` keys."""
 
 import re
+from datetime import date
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -65,14 +66,34 @@ Paragraphs = Annotated[
 ]
 
 
+class RegisterEntry(Section):
+    """A finding of the validator's own."""
+
+    id: Text = Field(min_length=1, max_length=30, description="Ties the entry to earlier runs.")
+    text: Text = Field(min_length=1, max_length=2000)
+    severity: Literal["high", "medium", "low"] = "medium"
+    owner: Text | None = None
+    due: date | None = None
+    status: Literal["open", "closed"] = "open"
+
+
 class DocumentSpec(Section):
     model_id: Text | None = None
     owner: Text | None = None
     validator: Text | None = None
     purpose: Paragraphs | None = None
+    opinion: Paragraphs | None = Field(None, description="The validator's conclusion. It opens the report.")
+    findings: Annotated[list[RegisterEntry], OneOrMany] = Field([], max_length=200)
     limitations: Paragraphs | None = None
     text: dict[str, Paragraphs] = Field({}, description="The author's own text, by section.")
     framework: Literal["sr-26-2", "ecb-pd", "eu-ai-act", "tripod-ai"] | None = None
+
+    @model_validator(mode="after")
+    def _ids_differ(self) -> Self:
+        ids = [entry.id for entry in self.findings]
+        for at in (at for at, name in enumerate(ids) if name in ids[:at]):
+            raise Mistake(f"'{ids[at]}' is listed twice.", "findings", at, "id")
+        return self
 
 
 class Colours(Section):

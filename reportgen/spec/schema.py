@@ -12,6 +12,7 @@ from reportgen.spec.fields import Mistake, OneOrMany, Section, Text, Texts
 from reportgen.spec.models import ModelSpec
 from reportgen.spec.output import DocumentSpec, EmailSpec, ReportSpec
 from reportgen.spec.policy import PolicySpec
+from reportgen.spec.words import WordsSpec
 from reportgen.support import labels
 
 MAX_MODELS = 50
@@ -60,6 +61,9 @@ class Spec(Section):
     stability: StabilitySpec = Field(default_factory=StabilitySpec)
     checks: Annotated[list[CheckSpec], OneOrMany] = []
     policy: PolicySpec = Field(default_factory=PolicySpec)
+    words: Annotated[WordsSpec, BeforeValidator(lambda given: given, WordsSpec | str)] = Field(
+        default_factory=WordsSpec
+    )
     document: DocumentSpec = Field(default_factory=DocumentSpec)
     report: ReportSpec = Field(default_factory=ReportSpec)
     email: EmailSpec | None = None
@@ -130,9 +134,15 @@ class Spec(Section):
     def _roles_are_known(self) -> Self:
         named: dict[tuple[str | int, ...], str | None] = {("champion",): self.champion}
         named |= {("policy", "accept", at, "model"): entry.model for at, entry in enumerate(self.policy.accept)}
-        for path, name in named.items():
-            if name and not labels.find(name, self.models):
-                raise Mistake(f"'{name}' is no model in this spec. {suggest(name, self.models)}", *path)
+        shown = [labels.key(model.label or name) for name, model in self.models.items()]
+        for name in (name for name, label in zip(self.models, shown, strict=True) if shown.count(label) > 1):
+            raise Mistake("each model needs a label of its own.", "models", name, "label")
+        criteria = [request.label for request in self.cutoffs.requests(True, current=1)]
+        for name in (name for name in self.words.cutoffs if not labels.find(name, criteria)):
+            raise Mistake(f"'{name}' is no cutoff in this spec. {suggest(name, criteria)}", "words", "cutoffs", name)
+        for path, wanted in named.items():
+            if wanted and not labels.find(wanted, self.models):
+                raise Mistake(f"'{wanted}' is no model in this spec. {suggest(wanted, self.models)}", *path)
         checked = [labels.find(check.model or self.champion or "", self.models) for check in self.checks]
         if self.policy.verdict_from == "checks" and not any(
             not self.champion or name == self.champion_name for name in checked

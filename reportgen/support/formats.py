@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable
+from datetime import date
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
@@ -42,6 +43,8 @@ def significant(value: float | None, digits: int = 3) -> str:
 
 def probability(value: float | None) -> str:
     """Three digits, and more where those would round to 1."""
+    if value is not None and 0 < value < 1e-5:
+        return "<0.00001"
     if value is None or not 0.9995 <= value < 1:
         return significant(value)
     return fixed(value, 1 - math.floor(math.log10(1 - value))) if value < 1 - 1e-8 else ">0.99999999"
@@ -58,6 +61,10 @@ def percent(share: float | None, digits: int = 0) -> str:
     """0% and 100% are printed only when they are exact."""
     if share is None:
         return UNDEFINED
+    # Where a decimal is wanted, two small probabilities must not look alike.
+    if digits and 0 < share < 0.01:
+        digits = max(digits, min(1 - math.floor(math.log10(share * 100)), 5))
+        digits -= digits > 1 and round(share * 100, digits) == round(share * 100, digits - 1)
     while digits < 5 and share not in (0, 1) and round(share * 100, digits) in (0, 100):
         digits += 1
     return fixed(share * 100, digits) + "%"
@@ -119,6 +126,11 @@ def change(before: float | None, after: float | None) -> str:
     return f"{percent(before, digits)} to {percent(after, digits)}"
 
 
+def distinct_percents(shares: list[float]) -> list[str]:
+    digits = next((d for d in range(1, 5) if len({percent(share, d) for share in shares}) == len(set(shares))), 5)
+    return [percent(share, digits) for share in shares]
+
+
 def odds_ratios(values: list[float | None]) -> list[str]:
     """An estimate and its bounds, with enough digits to show their distance from 1."""
     distance = max((abs(value - 1) for value in values if value is not None), default=1)
@@ -129,6 +141,14 @@ def odds_ratios(values: list[float | None]) -> list[str]:
 def spelled(number: int) -> str:
     words = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
     return words[number] if number < len(words) else count(number)
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def month(day: str) -> str:
+    return f"{date.fromisoformat(day[:10]):%B %Y}"
 
 
 def uncapitalised(text: str) -> str:
@@ -165,7 +185,7 @@ def listing(items: Iterable[object], most: int = 8, last: str = "and") -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
-        *(amount, times),
+        *(amount, times, capitalised, month, distinct_percents),
         *(fixed, count, significant, probability, percent, p_value, p_equals, beside, exact, distinct_numbers),
         *(outwards, gap, change, odds_ratios, spelled, uncapitalised, paragraphs, plural, listing),
     )

@@ -109,3 +109,17 @@ class Change(Row, table="changes", keys="topic name model"):
     model: str | None = None
     before: Any
     after: Any
+
+
+class Registered(Row, table="register", keys="id"):
+    """The validator's own findings. An open one is `carried` from the run before until the spec closes it."""
+
+    id: str
+    text: str
+    severity: str
+    owner: str | None
+    due: str | None
+    status: str
+    raised: str
+    overdue: bool
+    carried: bool

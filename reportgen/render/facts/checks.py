@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reportgen.render.facts.report import Report
-from reportgen.tables.review import Finding
+from reportgen.tables.review import Check, Finding
 
 
 @dataclass(frozen=True)
@@ -25,3 +25,9 @@ def check_facts(report: Report) -> CheckFacts:
             for entry in run["spec"]["policy"]["accept"]
         ],
     )
+
+
+def groups_compared(report: Report, check: Check) -> list[dict[str, Any]] | None:
+    """The two groups behind a check on a gap or a ratio."""
+    findings = (found.facts for found in report.findings("check", model=check.model) if found.facts)
+    return next((facts["groups"] for facts in findings if facts["row"]["check"] == check.check), None)

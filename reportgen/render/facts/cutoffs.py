@@ -90,7 +90,7 @@ class TradeOff:
     slips: bool
     """Whether one is lower at all."""
     inaccurate: list[Rung]
-    """Those that make at least as many errors as calling every row negative."""
+    """Those that make at least as many errors as calling every row negative. Declared costs make that moot."""
 
 
 def trade_off(report: Report, model: str, split: str | None = None) -> TradeOff | None:
@@ -104,6 +104,9 @@ def trade_off(report: Report, model: str, split: str | None = None) -> TradeOff 
     chosen["cutoff"] = cutoff
     strict, loose = sorted([chosen, other], key=rungs.index) if other else (None, None)
     span = (cutoff.most_sensitivity or 0) - (cutoff.least_sensitivity or 0)
+    has_costs = report.advice.criterion_reason == "costs" or any(
+        row.name in ("MCT", "CB") and row.criterion_cost_ratio not in (None, 1) for row in found
+    )
     return TradeOff(
         steps=rungs,
         chosen=chosen,
@@ -116,7 +119,7 @@ def trade_off(report: Report, model: str, split: str | None = None) -> TradeOff 
         unstable=span >= report.policy.unstable_span,
         worse=[rate for rate in RATES if (cutoff[f"{rate}_change_upper"] or 0) < 0],
         slips=any((cutoff[f"{rate}_change"] or 0) < 0 for rate in RATES),
-        inaccurate=[rung for rung in rungs if rung.fp and rung.weighted("tp") <= rung.weighted("fp")],
+        inaccurate=[] if has_costs else [rung for rung in rungs if 0 < rung.weighted("fp") >= rung.weighted("tp")],
     )
 
 

@@ -9,6 +9,8 @@ from reportgen.stats import CHANCE
 from reportgen.tables.review import Check, Finding, Status
 from reportgen.tables.stability import Stability
 
+CHECKS_LISTED = 14
+
 
 @dataclass(frozen=True)
 class FindingGroup:
@@ -21,19 +23,36 @@ class FindingGroup:
     action: str
     accepted: str | None
     findings: list[Finding] = field(default_factory=list, compare=False)
+    number: int = field(default=0, compare=False)
 
 
 def finding_groups(report: Report) -> list[FindingGroup]:
     groups: dict[FindingGroup, FindingGroup] = {}
     for found in report.tables.where(Finding):
         if found.status != "pass":
-            group = FindingGroup(found.code, found.status, found.title, found.why, found.action, found.accepted)
+            group = FindingGroup(
+                found.code, found.status, found.title, found.why, found.action, found.accepted, [], len(groups) + 1
+            )
             groups.setdefault(group, group).findings.append(found)
+    for group in groups:
+        group.findings.sort(key=lambda finding: finding.model not in (None, report.focus.model))
     return list(groups.values())
+
+
+def _worst_first(report: Report) -> list[Check]:
+    order = ("fail", "not_evaluated", "warn", "pending", "pass")
+    return sorted(
+        report.tables.where(Check),
+        key=lambda check: (order.index(check.status), check.model not in (None, report.focus.model)),
+    )
 
 
 @dataclass(frozen=True)
 class SummaryFacts:
+    is_validation: bool
+    """Whether the question is if one model is still fit for use, and not which of several to take."""
+    limits: list[Check]
+    """What page one lists: every breach, worst first, then the favoured model's other checks while there is room."""
     checks: Counter[str]
     """How many have each status."""
     warnings: dict[str, list[str | None]]
@@ -75,6 +94,12 @@ def summary_facts(report: Report) -> SummaryFacts:
             warnings[finding.title].append(finding.model)
     upper = report.corrected(advice.model, "auc").upper
     return SummaryFacts(
+        is_validation=report.has_champion or len(report.models) == 1,
+        limits=[
+            check
+            for at, check in enumerate(_worst_first(report))
+            if check.status not in ("pass", "pending") or (at < CHECKS_LISTED and check.model in (None, advice.model))
+        ],
         checks=Counter(check.status for check in checks),
         warnings=warnings,
         focus_fails_a_check=any(check.model in (advice.model, None) and check.status == "fail" for check in checks),

@@ -16,7 +16,8 @@ from matplotlib.ticker import MaxNLocator
 
 from reportgen.core.result import Result
 from reportgen.render.document import theme_of
-from reportgen.render.wording import words_of
+from reportgen.render.labelling import labelled
+from reportgen.render.vocabulary import words_of
 from reportgen.support.formats import distinct_numbers
 
 MM = 1 / 25.4
@@ -39,8 +40,9 @@ class Backdrop:
     """What all the panels of one result share."""
 
     def __init__(self, result: Result) -> None:
-        self.result, self.tables, self.theme = result, result.tables, theme_of(result)
         self.words = words_of(result)
+        self.result = result = labelled(result, self.words)
+        self.tables, self.theme = result.tables, theme_of(result)
         ink, grid = self.theme["ink"], self.theme["grid"]
         self.settings: Any = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"} | {
             "svg.fonttype": "none",
@@ -103,8 +105,8 @@ class Canvas:
             self.key(label, **look)
 
     def key(self, label: str, **look: Any) -> None:
-        if label not in dict(self.entries):
-            self.entries.append((label, look))
+        if (text := "".join(label)) not in dict(self.entries):
+            self.entries.append((text, look))
 
     def whiskers(self, x: Any, low: Any, high: Any, colour: str) -> None:
         gaps = np.full(len(x), np.nan)

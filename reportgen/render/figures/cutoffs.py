@@ -64,10 +64,10 @@ def rates(canvas: Canvas, model: str, split: str, criterion: str | None) -> None
 
 
 def scores(canvas: Canvas, model: str, split: str, criterion: str | None) -> None:
-    bins, run = canvas.tables.where("score_bins", model=model, split=split), canvas.backdrop.result.run
+    bins = canvas.tables.where("score_bins", model=model, split=split)
     edges = np.repeat([*column(bins, "low"), bins[-1]["high"]], 2)
     events, others = (np.pad(np.repeat(n / n.sum(), 2), 1) for n in (column(bins, "events"), column(bins, "others")))
-    canvas.line(edges, events, run["event"], color=canvas.look(model)["color"])
+    canvas.line(edges, events, canvas.words["events"], color=canvas.look(model)["color"])
     canvas.axes.fill(edges, others, color=canvas.theme["muted"], alpha=0.3, linewidth=0)
     canvas.key(canvas.words["others"], color=canvas.theme["muted"], alpha=0.3, linewidth=5, solid_capstyle="butt")
     canvas.shares("y", 1.05 * max(events.max(), others.max()))

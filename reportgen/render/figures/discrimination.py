@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from reportgen.render.figures.canvas import Canvas, column
+from reportgen.support.formats import capitalised
 from reportgen.tables.data import Split
 
 
 def _size(canvas: Canvas, split: str) -> Split:
-    canvas.title = canvas.words["split"].format(canvas.backdrop.words["split_label"][split]).capitalize()
+    canvas.title = capitalised(canvas.words["split"].format(canvas.backdrop.words["split_label"][split]))
     return canvas.tables.the(Split, split=split)
 
 

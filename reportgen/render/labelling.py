@@ -1,0 +1,94 @@
+"""Put the spec's labels on a result's models, variables, levels and cutoffs."""
+
+import re
+from dataclasses import replace
+from typing import Any, Self
+
+from reportgen.core.result import Result
+from reportgen.support import labels
+from reportgen.tables import Tables
+from reportgen.tables.row import Row
+
+_MODELS = {"model", "against", "leader", "member", "contenders", "close", "undecided", "out"}
+_VARIABLES = {"variable", "terms", "proxies"}
+_LEVEL = re.compile(r"levels?|reference|bin|commonest|grade|\w+_(lowest|highest)")
+
+
+class Label(str):
+    """It prints as the label and still compares as the name, so a template finds its rows by either way of asking."""
+
+    name: str
+    unit: str | None
+
+    def __new__(cls, text: str, name: str, unit: str | None = None) -> Self:
+        label = super().__new__(cls, text)
+        label.name, label.unit = name, unit
+        return label
+
+    def __eq__(self, other: object) -> bool:
+        return self.name == (other.name if isinstance(other, Label) else other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+def _by_key(mapping: dict[str, Any]) -> dict[str, Any]:
+    return {labels.key(name): value for name, value in mapping.items()}
+
+
+class Labeller:
+    def __init__(self, result: Result, words: dict[str, Any]) -> None:
+        spec = result.run["spec"]
+        self.models = {name: model["label"] for name, model in spec["models"].items() if model["label"]}
+        self.variables = _by_key(spec["words"]["variables"])
+        self.cutoffs = _readable_criteria(result, words) | _by_key(spec["words"]["cutoffs"])
+
+    def __bool__(self) -> bool:
+        return bool(self.models or self.variables or self.cutoffs)
+
+    def _label(self, name: str, key: str, variable: dict[str, Any]) -> str:
+        if key in _VARIABLES and (own := self.variables.get(labels.key(name))):
+            return Label(own["label"] or name, name, own["unit"])
+        if key in _MODELS:
+            text = self.models.get(name)
+        elif key == "criterion":
+            text = self.cutoffs.get(labels.key(name))
+        else:
+            text = variable and _LEVEL.fullmatch(key) and _by_key(variable["levels"]).get(labels.key(name))
+        return Label(text, name) if text else name
+
+    def __call__(self, value: Any, key: str = "", variable: dict[str, Any] | None = None) -> Any:
+        """A copy of a row, or of any part of one. A level takes its label from the variable that it stands beside."""
+        if isinstance(value, str):
+            return value if isinstance(value, Label) else self._label(value, key, variable or {})
+        if isinstance(value, list):
+            return [self(item, key, variable) for item in value]
+        if not isinstance(value, dict):
+            return value
+        if named := value.get("variable"):
+            variable = self.variables.get(labels.key(getattr(named, "name", named)))
+        copy = {name: self(item, name, variable) for name, item in value.items()}
+        return value.from_saved(copy) if isinstance(value, Row) else copy
+
+
+def _readable_criteria(result: Result, words: dict[str, Any]) -> dict[str, str]:
+    """MCT(cost_fn=5) is a key, and no way to speak. Two that would get one name keep their values."""
+    cutoffs = {cutoff.criterion: cutoff for cutoff in result.tables["cutoffs"] if "=" in cutoff.criterion}
+    readable = {}
+    for key, cutoff in cutoffs.items():
+        values = "/".join(re.findall(r"=([^,)]+)", key))
+        pattern = words["criterion"].get(cutoff.name, key.partition("(")[0] + " at {}")
+        is_shared = sum(other.name == cutoff.name for other in cutoffs.values()) > 1
+        readable[labels.key(key)] = (f"{pattern} at {{}}" if is_shared and "{}" not in pattern else pattern).format(
+            values
+        )
+    return readable
+
+
+def labelled(result: Result, words: dict[str, Any]) -> Result:
+    if not (label := Labeller(result, words)):
+        return result
+    return replace(result, tables=Tables({name: label(rows) for name, rows in result.tables.items()}))
