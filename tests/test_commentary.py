@@ -71,7 +71,7 @@ SITUATIONS = {
     "only events": (
         spec(models=SCORE),
         book().assign(split="test").query("bad == 'yes'"),
-        "hold only one outcome",
+        "hold only events",
         "Recommended",
     ),
     "no train rows": (
@@ -108,7 +108,7 @@ SITUATIONS = {
     "all criteria": (
         spec(cutoffs={"criteria": ALL_CRITERIA, "resamples": 50}),
         book(),
-        "FlagRate(value=0.2) takes the cutoff with",
+        "Share ≤ 0.2 takes the cutoff with",
         "{value}",
     ),
 }

@@ -132,7 +132,9 @@ def test_a_check_on_groups_says_who_is_treated_how(compute):
     run, test = compute(monitored(words="credit"), frame), frame[frame.split == "test"]
     approved = (test.pd < 0.2).groupby(test.region).mean().sort_values()
     low, high = approved.iloc[[0, -1]]
-    expected = f"“{approved.index[0]}” are approved at {low / high:.3f} times the rate of “{approved.index[-1]}” ({low:.0%} against {high:.0%})"
+    first, second = approved.index[[0, -1]]
+    rates = f"{low:.0%} against {high:.0%}"
+    expected = f"“{first}” are approved at {low / high:.3f} times the rate of “{second}” ({rates})"
     assert expected in one(run, "findings", code="check", status="fail")["seen"]
 
 
@@ -177,7 +179,7 @@ def test_the_links_hold_in_word_and_in_quartos_pdf(compute):
     links, targets = (
         set(re.findall(pattern, xml)) for pattern in ('w:anchor="([^"]+)"', 'bookmarkStart[^>]* w:name="([^"]+)"')
     )
-    assert {"finding-1", "tbl-calibration"} <= links <= targets
+    assert {"finding-2", "tbl-calibration"} <= links <= targets
     assert "Evidenceforfinding" in pdf_text(run.folder / "report.pdf").replace(" ", "")
 
 
