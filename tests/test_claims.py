@@ -24,8 +24,6 @@ CLAIMS = {
         ("allow no test between the models", "one event", "nearly"),
         ("cannot tell the [six] models apart", "distorted", "winner"),
         ("but p = [0.07]… after correcting for [3] comparisons", "nearly", "distorted"),
-        ("inconclusive: with [210 events], a true gap of", "nearly", "distorted"),
-        ("Any true gap to the best is under 0.02", "distorted", "nearly"),
         ("[vendor] has the highest AUC, [0.795]", "winner", "nearly"),
         ("It leads [coin] by [0.295]", "winner", "crowd"),
         # 31 × 60 / (210 × 590)
@@ -121,7 +119,7 @@ CLAIMS = {
         ("The scores of [tree]… are not judged", "assorted", "steady"),
         ("There are no [train] rows, so drift cannot be measured", "uneven", "steady"),
         ("The AUC of vendor ranges from […] in [2025-04] to [0.795] in", "decayed", "uneven"),
-        ("observed over expected events excludes 1 in [2025-04];", "decayed", "steady"),
+        ("In [2025-04], the test rows have", "decayed", "steady"),
         ("In every period, the interval of observed over expected events includes 1", "steady", "decayed"),
         ("[2 rows] without a date", "slipped", "steady"),
     ],

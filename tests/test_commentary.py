@@ -71,7 +71,7 @@ SITUATIONS = {
     "only events": (
         spec(models=SCORE),
         book().assign(split="test").query("bad == 'yes'"),
-        "hold only one outcome",
+        "hold only events",
         "Recommended",
     ),
     "no train rows": (

@@ -100,9 +100,11 @@ def test_simplicity_wins_only_where_little_is_lost(compute):
     run = compute(spec(models=models, **SUMMARY), book(330, seed=4), formats="html")
     assert auc(run, "full") - auc(run, "small") > 0.02 and one(run, "comparisons", split="test")["p_value"] > 0.05
     assert one(run, "recommendation")["model"] == "full" and "The comparison is inconclusive" in prose(run)
+    assert "Any true gap" not in prose(run)
     models["small"]["formula"], models["full"]["formula"] = "~ a + b", "~ a + b + noise"
     run = compute(spec(models=models, **SUMMARY), rated(), formats="html")
     assert "small is preferred: it is simpler" in prose(run) and "inconclusive" not in prose(run)
+    assert "Any true gap to the best is under 0.02" in prose(run)
 
 
 def test_the_best_of_equal_markers_is_said_to_be_flattered(compute):
@@ -338,3 +340,15 @@ def test_a_check_on_a_challenger_is_shown_and_sets_no_colour(compute, refusal):
     assert "none for its model" in refusal(
         source | {"champion": "vendor", "policy": {"verdict_from": "checks"}}, rated()
     )
+
+
+@pytest.mark.parametrize(
+    ("events", "words"), [(80, "includes 1"), (99, "excludes 1 in 2026-06; by chance"), (140, "In 2026-06,")]
+)
+def test_a_period_is_put_down_to_chance_only_where_its_test_passes(compute, events, words):
+    month, place = np.divmod(np.arange(4800), 400)
+    bad = np.where(place < np.where(month == 5, events, 80), "yes", "no")
+    frame = pd.DataFrame({"pd": 0.2, "bad": bad, "day": [f"2026-{at + 1:02}-15" for at in month]})
+    source = {"data": UNSPLIT["data"] | {"date": "day"}, "models": SCORE, "report": {"sections": ["stability"]}}
+    text = prose(compute(source, frame, formats="html"))
+    assert words in text and ("by chance" in text) == (events == 99)

@@ -32,7 +32,6 @@ from reportgen.support.progress import log
 MANY_LEVELS = 100
 FEWEST_CLUSTERS = 20
 WORDS_OF_FREE_TEXT = 4
-IMPUTE_ABOVE_SHARE = 0.05
 _READING_KEYS = ("sheet", "header_row", "separator", "decimal", "encoding", "columns", "categories")
 _DATE_NAME = re.compile(r"(?i)date|period|month|(^|_)(dt|day)($|_)")
 
@@ -98,7 +97,7 @@ def _reason_to_exclude(name: str, column: Column, table: SourceTable, outcome: B
         return "identifier"
     if isinstance(column, Category) and len(column.levels) > MANY_LEVELS:
         return "many_levels"
-    return "leak" if lone_auc(column, Cases(np.arange(len(outcome)), outcome)) >= Policy.leaking_auc else None
+    return "leak" if lone_auc(column, Cases(np.arange(len(outcome)), outcome)) >= Policy().leaking_auc else None
 
 
 def _typed_columns(table: SourceTable, names: list[str]) -> tuple[dict[str, Column], dict[str, str]]:
@@ -181,5 +180,5 @@ def first_spec(data: Path, spec_path: Path, spec: DataSpec) -> str:
         faults=faults,
         split=split,
         incomplete=incomplete,
-        impute=incomplete > IMPUTE_ABOVE_SHARE,
+        impute=incomplete > Policy().material_share_of_rows,
     )
