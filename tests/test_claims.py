@@ -102,7 +102,7 @@ CLAIMS = {
         ("though [20 non-events] could reveal only a large one", "few non-events", "steady"),
         ("No test row has an outcome to hold them against", "waiting", "steady"),
         ("judged with the outcomes weighted to the declared prevalence", "declared prevalence", "steady"),
-        ("grade [A] has an event rate of [34.0%] against [10.0%] predicted", "decayed", "steady"),
+        ("The grades in bold have more events than predicted", "decayed", "steady"),
         ("no grade has more events than its probability explains, … for [3] grades", "steady", "decayed"),
         ("does not rise at every step: it is lower in [B than in A].", "decayed", "steady"),
         ("The event rate never falls from one grade to the next", "steady", "decayed"),

@@ -188,6 +188,7 @@ def test_the_grade_finding_leads_with_the_clearest_grade_and_is_said_twice_at_mo
     worst = min(run.result.tables.where("grades", split="test"), key=lambda grade: grade.binomial_p)
     seen = one(run, "findings", code="grade_backtest")["seen"]
     assert re.match(rf"Grades? {worst.grade}\b", seen) and prose(run).count(seen) <= 2
+    assert f"{worst.event_rate:.1%} against {worst.predicted:.1%}." in seen
 
 
 def test_small_probabilities_print_apart_and_without_exponents():
