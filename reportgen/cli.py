@@ -177,16 +177,16 @@ def history(
 ) -> None:
     """List earlier runs, and write an index page."""
     from reportgen import pipeline
-    from reportgen.checks.history import headline_row
+    from reportgen.commands.listing import history_rows
     from reportgen.spec.load import load_spec
-    from reportgen.store.saved import read_each, runs_in, subfolders
+    from reportgen.store.saved import runs_in, subfolders
 
     with progress.shown():
         if where.suffix.lower() in (".yaml", ".yml") and not where.is_dir():
-            folder, runs = reports / where.stem, pipeline.series_of(load_spec(where), None, reports)
+            folder, runs = reports / where.stem, pipeline.every_run_of(load_spec(where), reports)
         else:
             folder, runs = where, runs_in(where, *subfolders(where))
-        rows = list(read_each(runs, lambda run, result: headline_row(result) | {"folder": run.folder}))
+        rows = history_rows(runs)
     if not rows:
         raise InputError(f"There are no runs in {folder}.")
     _write_index("history", rows, folder / "index.html")
@@ -204,14 +204,13 @@ def batch(
     send: Send = False,
 ) -> None:
     """Run many specs, and write an overview page."""
-    from reportgen.commands.batch import run_batch, worst_exit_code
+    from reportgen.commands.batch import overview_rows, run_batch, worst_exit_code
 
     with progress.shown():
         outcomes = run_batch(
             specs, scheduler, workers, send, wait, reports=reports, formats=formats, overrides=overrides or []
         )
-    rows = [{"spec": o.spec.name, "folder": o.folder, "error": o.error, **o.summary} for o in outcomes]
-    _write_index("batch", rows, reports / "overview.html")
+    _write_index("batch", overview_rows(outcomes), reports / "overview.html")
     raise typer.Exit(worst_exit_code(outcomes))
 
 

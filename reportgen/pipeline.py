@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING, Any, get_args
 from reportgen.checks.history import RUNS_IN_TREND, Earlier, EarlierRun
 from reportgen.core.result import Result
 from reportgen.errors import DeliveryError, InputError, ReportgenError, SpecError, mailable_reason, suggest
+from reportgen.render.index import MARK, relinked
 from reportgen.render.plan import Plan
 from reportgen.render.renderer import Renderer
 from reportgen.render.style import load_style, overriding_templates
 from reportgen.spec.load import SpecFile, SpecSource, load_spec, salvage_email
 from reportgen.spec.output import FORMATS, Engine, ReportSpec
-from reportgen.store.saved import RESULTS, SavedRun, read_each, runs_in
-from reportgen.store.writing import add_files, refuse_foreign_files, save_run
+from reportgen.store.elsewhere import note_folder, noted_folders
+from reportgen.store.saved import EARLIER, RESULTS, SavedRun, read_each, runs_in
+from reportgen.store.writing import add_files, refuse_foreign_files, replace_file, save_run
 from reportgen.support.progress import log
 from reportgen.support.threads import NO_FORK, ONE_AT_A_TIME
 from reportgen.tables import TABLES
@@ -77,15 +79,39 @@ def _plan(formats: Formats, engine: str | None, report: ReportSpec) -> Plan:
     return Plan(chosen, engine or report.engine)
 
 
-def series_of(spec_file: SpecFile, out: Path | None = None, reports: Path = REPORTS) -> list[SavedRun]:
-    """The runs of this spec: in its own folder under reports, or in and beside `out`."""
+def _of_spec(spec_file: SpecFile, runs: Sequence[SavedRun]) -> list[SavedRun]:
     origin = spec_file.origin
-    runs = runs_in(reports / origin.name) if out is None else runs_in(out, out.resolve().parent)
     return [
         run
         for run in runs
         if run.manifest["name"] == origin.name and (run.spec_folder == origin.folder or not run.spec_folder.exists())
     ]
+
+
+def series_of(spec_file: SpecFile, out: Path | None = None, reports: Path = REPORTS) -> list[SavedRun]:
+    """The runs that a new one is compared with: in the spec's own folder under reports, or in and beside `out`."""
+    folders = [reports / spec_file.origin.name] if out is None else [out, out.resolve().parent]
+    return _of_spec(spec_file, runs_in(*folders))
+
+
+def every_run_of(spec_file: SpecFile, reports: Path = REPORTS) -> list[SavedRun]:
+    """With those that went to a folder of the user's choice."""
+    series = reports / spec_file.origin.name
+    return _of_spec(spec_file, runs_in(series, *noted_folders(series)))
+
+
+def _relink_histories(out: Path, series: Path) -> None:
+    """A run that was replaced has moved under earlier/, and the pages that list it must follow."""
+    out = out.resolve()
+    for folder in {series, out, *out.parents[:2]}:
+        for page in (folder / "index.html", folder / "reportgen-index.html"):
+            try:
+                if page.is_file() and MARK.encode() in (old := page.read_bytes()):
+                    new = relinked(old, folder, {run.manifest["saved"]: run.folder for run in runs_in(out)})
+                    if new != old:
+                        replace_file(page, new)
+            except (OSError, ReportgenError):
+                log.warning("%s cannot be updated, so an old row may open this run. Run reportgen history.", page)
 
 
 def _earlier(series: Sequence[SavedRun]) -> Earlier:
@@ -117,6 +143,10 @@ def _write(spec_file: SpecFile, data: Any, out: Path | None, reports: Path, plan
         "saved": datetime.now(UTC).isoformat(timespec="microseconds"),
     }
     folder = save_run(files, about, origin.folder, reports / origin.name, out)
+    if out:
+        note_folder(reports / origin.name, out)
+        if (out / EARLIER).is_dir():
+            _relink_histories(out, reports / origin.name)
     log.info("Wrote %s", folder)
     return Run(result, folder)
 

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import time
@@ -5,7 +6,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from conftest import COMMAND, INPUTS
+from conftest import COMMAND, INPUTS, book, command
 from distributed import LocalCluster
 
 import reportgen
@@ -40,6 +41,32 @@ def test_on_this_machine_with_a_worker_killed(compute):
         wait_for_first_report()
         psutil.Process(process.pid).children()[0].kill()
         assert_batch_finished(process, compute)
+
+
+def test_the_overview_names_each_breach_worst_first_and_tells_specs_of_one_name_apart():
+    book().to_csv("loans.csv", index=False)
+    checks = {
+        "cards": "[]",
+        "homes": "[{metric: auc, model: vendor, warn_below: 0.95}, {metric: auc, model: rival, fail_below: 0.9}]",
+        "autos": "[{metric: auc, warn_below: 0.95}]\nchampion: vendor",
+    }
+    for name, declared in checks.items():
+        Path(name).mkdir()
+        Path(name, "monthly.yaml").write_text(
+            "data: {path: ../loans.csv, target: bad, positive: yes}\n"
+            "models: {vendor: {kind: score, column: pd}, rival: {kind: score, column: a}}\n"
+            f"checks: {declared}\n"
+        )
+    done = command("batch", *(f"{name}/monthly.yaml" for name in checks), "--format", "json", "--workers", "1")
+    assert done.returncode == 3, done.stderr
+    overview = Path("reports/overview.html").read_text(encoding="utf-8")
+    assert re.findall(r"(\w+)/monthly.yaml", overview) == ["homes", "autos", "cards"]
+    homes, autos, _ = overview.split("<a href")[1:]
+    breach = r"AUC of (\w+) .*?is 0\.\d+, below the limit of (0\.\d+)"
+    assert re.findall(breach, homes) == [("rival", "0.9"), ("vendor", "0.95")] and "another model, rival" in homes
+    assert re.findall(breach, autos) == [("vendor", "0.95")]
+    assert command("history", "reports").returncode == 0
+    assert set(re.findall(r"<small>(\w+)/monthly<", Path("reports/index.html").read_text("utf-8"))) == set(checks)
 
 
 with_dask = pytest.mark.filterwarnings(

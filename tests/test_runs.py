@@ -12,7 +12,7 @@ from pathlib import Path
 
 import matplotlib
 import pytest
-from conftest import COMMAND, book, codes, command, one
+from conftest import COMMAND, SCORE, book, codes, command, one, spec
 from typer.testing import CliRunner
 
 import reportgen
@@ -66,6 +66,26 @@ def test_another_spec_of_the_same_name_is_no_history():
     run()
     shutil.copytree(".", "../other", ignore=shutil.ignore_patterns("reports"), dirs_exist_ok=True)
     assert reportgen.run("../other/monthly.yaml", formats="json").history.empty
+
+
+def test_the_history_of_a_spec_lists_its_runs_in_other_folders():
+    run(out="trial"), run(out="trial"), run(out="gone")
+    shutil.rmtree("gone")
+    assert run().history.empty
+    assert CliRunner().invoke(app, ["history", "monthly.yaml"]).exit_code == 0
+    index = Path("reports/monthly/index.html").read_text(encoding="utf-8")
+    assert (index.count("<a href"), index.count("../../trial/"), index.count("../../trial/earlier/")) == (3, 2, 1)
+
+
+def test_untitled_mappings_share_a_history_only_with_their_like():
+    def runs_so_far(source):
+        finished = reportgen.run(source, book(), formats="json", parallel=False)
+        assert finished.result.run["title"] == "report"
+        return finished.history.run.tolist()
+
+    assert runs_so_far(spec(models=SCORE)) == runs_so_far(spec()) == []
+    assert runs_so_far(spec({"positive": "no"})) == []
+    assert runs_so_far(spec(models=SCORE, seed=3)) == [1, 2]
 
 
 def test_history_names_and_skips_a_damaged_run():

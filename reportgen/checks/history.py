@@ -99,7 +99,9 @@ def headline_rows(result: Result) -> Iterator[PastRun]:
 def headline_row(result: Result) -> dict[str, Any]:
     """One line for a whole run, about the model that its report dwells on."""
     row = next(row for row in headline_rows(result) if row.model == result.tables.the(Recommendation).model)
-    return row | {"title": result.run["title"], "findings": list(dict.fromkeys(f.title for f in result.concerns))}
+    worst_first = sorted(result.concerns, key=lambda f: (f.counts_as != "fail", f.model not in (None, row.model)))
+    findings = [{"status": f.counts_as, "title": f.title, "model": f.model, "seen": f.seen} for f in worst_first]
+    return row | {"title": result.run["title"], "findings": findings}
 
 
 def _differences(before: Any, after: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:

@@ -13,6 +13,7 @@ from typing import Any
 
 from reportgen import pipeline
 from reportgen.checks.history import headline_row
+from reportgen.commands.listing import distinct_names
 from reportgen.errors import DeliveryError, ReportgenError, mailable_reason, reason_of
 from reportgen.support.progress import log
 from reportgen.support.threads import cores
@@ -184,19 +185,27 @@ def run_batch(
     options["reports"] = Path(options["reports"]).resolve()
     tasks = [Task(spec, options) for spec in dict.fromkeys(spec.resolve() for spec in specs)]
     running = _on_cluster(tasks, scheduler, wait) if scheduler else _on_this_machine(tasks, workers or cores())
+    names = distinct_names(task.spec for task in tasks)
     outcomes: list[Outcome] = []
     try:
         with closing(running):
             for outcome in running:
                 outcomes.append(outcome := _mailed(outcome, options["overrides"]) if send else outcome)
                 for warning in (*outcome.warnings, *filter(None, [outcome.error])):
-                    log.warning("%s: %s", outcome.spec.name, warning)
-                log.info("Finished %d of %d: %s", len(outcomes), len(tasks), outcome.spec.name)
+                    log.warning("%s: %s", names[outcome.spec], warning)
+                log.info("Finished %d of %d: %s", len(outcomes), len(tasks), names[outcome.spec])
     except (Exception, SystemExit) as error:
         for task in tasks[len(outcomes) :] if send else []:
             pipeline.report_failure(task.spec, options["overrides"], mailable_reason(error))
         raise
     return outcomes
+
+
+def overview_rows(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
+    """Worst first."""
+    names = distinct_names(outcome.spec for outcome in outcomes)
+    rows = [{"spec": names[o.spec], "folder": o.folder, "error": o.error, **o.summary} for o in outcomes]
+    return sorted(rows, key=lambda row: ((None, "fail", "warn", "pass").index(row.get("verdict")), not row["error"]))
 
 
 def worst_exit_code(outcomes: Sequence[Outcome]) -> int:

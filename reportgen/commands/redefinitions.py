@@ -141,6 +141,8 @@ def _since_format_1(saved: Result, fresh: Result) -> Iterator[Redefinition]:
     yield from (_of_whole_run(text) for text, applies in whole_run.items() if applies)
     yield Redefinition("the AUC's interval is formed on the log-odds scale.", _auc_interval)
     yield Redefinition("a cutoff's interval reaches half way to the next case.", _cutoff_interval)
+    text = "the stops along the cutoffs include round numbers and the corners of the ROC curve's hull."
+    yield Redefinition(text, _tables("cutoff_curves", "criterion_curves"))
     yield Redefinition("the tests share one error budget.", lambda table, row, column: column == "drift")
     if any(row.type == "category" and (row.levels or 0) > 1 for row in now.where(Variable)):
         text = "a row is left out of its own category's event rate."

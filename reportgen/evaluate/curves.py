@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.core.findings import Evidence
-from reportgen.evaluate.printing import Printed, printed
+from reportgen.evaluate.stops import stops_of
 from reportgen.evaluate.study import ModelView
 from reportgen.stats import Floats
 from reportgen.stats.calibration import net_benefit
@@ -14,7 +14,6 @@ from reportgen.stats.selection import values_at
 from reportgen.stats.tally import Tally
 from reportgen.tables.cutoffs import CriterionPoint, CutoffPoint, DecisionPoint, ScoreBin
 
-STOPS = 80
 CRITERIA_DRAWN = 4
 SCORE_BINS = 24
 LOG_ODDS_DRAWN = 12
@@ -33,15 +32,6 @@ def _drawn(view: ModelView) -> Sample:
     """The split that counts. Where no outcome is in yet, its cases are drawn as non-events."""
     sample = view.samples[view.study.design.assessed_on]
     return sample.known if sample.cases.n else Sample(sample.scores, replace(sample.cases, pending=None))
-
-
-def _stops(view: ModelView, tally: Tally) -> list[Printed]:
-    """Round numbers evenly spread along the ROC curve, and the chosen cutoffs; strictest first."""
-    length = tally.tp[1:] / (tally.positives or 1) + tally.fp[1:] / (tally.negatives or 1)
-    values = tally.values[np.unique(np.searchsorted(length, np.linspace(0, length[-1], STOPS) * (1 - 1e-12)))]
-    stops = [printed(view.scale, *pair, fewest=3) for pair in zip(values, [*values[1:], -np.inf], strict=True)]
-    unique = {stop[:2]: stop for stop in [*stops, *(choice.printed for choice in view.choices)]}
-    return sorted(unique.values(), key=lambda stop: -stop.value)
 
 
 def _add_score_bins(view: ModelView, sample: Sample, evidence: Evidence) -> None:
@@ -81,7 +71,7 @@ def _add_decision_curve(view: ModelView, tally: Tally, evidence: Evidence) -> No
 def add_curves(view: ModelView, evidence: Evidence) -> None:
     if not len((drawn := _drawn(view)).scores):
         return
-    texts, as_log_odds, values = (np.array(part) for part in zip(*_stops(view, drawn.tally), strict=True))
+    texts, as_log_odds, values = (np.array(part) for part in zip(*stops_of(view, drawn.tally), strict=True))
     where = {"printed": texts, "printed_as_log_odds": as_log_odds, "axis": _axis(view, values)}
     for split, sample in view.samples.items():
         tp, fp = map(sample.cases.in_weight_units, sample.tally.called_positive(values))

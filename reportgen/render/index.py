@@ -1,7 +1,9 @@
 """A page that lists runs: the history of one spec, or the outcome of a batch."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
+from html import unescape
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -10,6 +12,7 @@ from reportgen.render.environment import environment_for
 from reportgen.support.resources import template_data
 
 MARK = '<meta name="generator" content="reportgen">'
+_RUN_LINK = re.compile(rb'<a href="[^"]*" data-saved="([^"]+)"')
 
 
 def _link(folder: Path | None, page_folder: Path) -> str | None:
@@ -31,3 +34,13 @@ def index_page(kind: str, rows: Sequence[Mapping[str, Any]], page_folder: Path) 
         )
         .encode()
     )
+
+
+def relinked(page: bytes, page_folder: Path, folders: Mapping[str, Path]) -> bytes:
+    """`folders` says where runs are now, by the time at which each was saved."""
+
+    def moved(found: re.Match[bytes]) -> bytes:
+        link = _link(folders.get(unescape(found[1].decode(errors="replace"))), page_folder)
+        return b'<a href="%s" data-saved="%s"' % (link.encode(), found[1]) if link else found[0]
+
+    return _RUN_LINK.sub(moved, page)

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from reportgen.core.result import Result
 from reportgen.render.document import Composer, Draft, Section
-from reportgen.render.wording import words_of
+from reportgen.render.explorer import explorer_data
 
 LONG_WORD = 20
 _CELL = re.compile(r'<(t[dh])(?: style="text-align:(\w+)")?>(.*?)</\1>')
@@ -52,29 +52,9 @@ def _as_html(sections: Sequence[Section], numbered: bool) -> list[Section]:
     return list(sections)
 
 
-def explorer_data(result: Result) -> dict[str, Any] | None:
-    """Counts at each stop, and nothing about single rows."""
-    tables, models = result.tables, []
-    if not (tables["cutoff_curves"] and any(size.n for size in tables["splits"])):
-        return None
-    for model in tables["models"]:
-        name, splits = model["model"], {}
-        for size in [size for size in tables["splits"] if size.n]:
-            stops, curve = (tables.where(t, model=name, split=size["split"]) for t in ("cutoff_curves", "roc"))
-            splits[size["split"]] = {
-                "counts": [[stop["tp"], stop["fp"]] for stop in stops],
-                "curve": [[point["tp"], point["fp"]] for point in curve],
-                "totals": [size.weighted_events, size.weighted_n - size.weighted_events],
-            }
-        chosen: dict[tuple[str, bool], list[str]] = {}
-        for cutoff in tables.where("cutoffs", model=name):
-            chosen.setdefault((cutoff["printed"], cutoff["printed_as_log_odds"]), []).append(cutoff["criterion"])
-        keys = [(stop["printed"], stop["printed_as_log_odds"]) for stop in stops]
-        labelled = [[*key, chosen.get(key, [])] for key in keys]
-        models.append({"name": name, "lower": model["scale"] == "negated_points", "stops": labelled, "splits": splits})
-    advice = tables["recommendation"][0]
-    start = {key: advice[key] for key in ("model", "criterion", "split")}
-    return {"models": models, "start": start, "splits": words_of(result)["split_label"]}
+def _css_string(text: str) -> Markup:
+    """Only letters and digits stand as they are, so that no text can end the string or its style element."""
+    return Markup('"' + re.sub(r"[^A-Za-z0-9]", lambda found: f"\\{ord(found[0]):x} ", " ".join(text.split())) + '"')
 
 
 def compose_pages(result: Result, draft: Draft, pages: Sequence[str]) -> None:
@@ -84,7 +64,9 @@ def compose_pages(result: Result, draft: Draft, pages: Sequence[str]) -> None:
         sections = _as_html(composer.sections(result.run["spec"]["report"]["sections"]), numbered=True)
         for page in [page for page in pages if page in ("html", "pdf")]:
             explorer = explorer_data(result) if page == "html" else None
-            draft.texts[page] = composer.render("page.html.j2", page=page, parts=sections, explorer=explorer)
+            draft.texts[page] = composer.render(
+                "page.html.j2", page=page, parts=sections, explorer=explorer, css_string=_css_string
+            )
     if "summary" in pages:
         composer = Composer(result, "html", draft)
         sections = _as_html(composer.sections(["summary"]), numbered=False)

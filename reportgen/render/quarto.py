@@ -15,7 +15,7 @@ from reportgen.core.result import Result
 from reportgen.errors import ReportgenError
 from reportgen.render.disclosure import attachments
 from reportgen.render.document import Composer, Draft
-from reportgen.render.page import explorer_data
+from reportgen.render.explorer import explorer_data
 
 TIME_LIMIT = 600
 TARGETS = {"html": "html", "pdf": "typst", "docx": "docx"}

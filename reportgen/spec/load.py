@@ -1,10 +1,12 @@
 """Load a spec from a file or a mapping, and word its mistakes."""
 
+import hashlib
 import io
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,8 @@ from reportgen.spec.yaml_tree import MAX_CHARACTERS, parse_yaml
 from reportgen.support.encoding import detect_encoding
 
 SpecSource = str | PathLike[str] | Mapping[str, Any]
+
+UNTITLED = "report"
 
 
 @dataclass(frozen=True)
@@ -63,10 +67,11 @@ class SpecFile:
     origin: Origin
     text: str
     overrides: Sequence[str]
+    default_title: str | None = None
 
     @property
     def title(self) -> str:
-        return self.spec.title or self.origin.name
+        return self.spec.title or self.default_title or self.origin.name
 
 
 def _copy(value: Any) -> Any:
@@ -119,17 +124,26 @@ def parse_spec(text: str, name: str, folder: Path, label: str, overrides: Sequen
     return SpecFile(_validate(tree, origin), origin, text, overrides)
 
 
+def _untitled_name(spec: Spec) -> str:
+    """Without a title or a file, specs share a history only if they put the same models to the same question."""
+    dumped = spec.model_dump(mode="json", exclude_unset=True, fallback=lambda value: type(value).__name__)
+    data = spec.data
+    # Beside a train file, the test file or query moves on from run to run.
+    subject = [data.train or data.path or data.query, data.target, data.positive, data.events, dumped.get("models")]
+    return f"{UNTITLED}-{hashlib.sha256(json.dumps(subject, sort_keys=True).encode()).hexdigest()[:8]}"
+
+
 def _from_mapping(mapping: Mapping[str, Any], overrides: Sequence[str]) -> SpecFile:
     tree = _copy(mapping)
     for setting in overrides:
         _override(tree, setting)
-    name = re.sub(r"\W+", "-", str(tree.get("title") or "")).strip("-").lower()[:60] or "report"
+    name = re.sub(r"\W+", "-", str(tree.get("title") or "")).strip("-").lower()[:60]
     origin = Origin(name, Path.cwd(), "spec", {})
     spec = _validate(tree, origin)
     writer, text = YAML(typ="safe", pure=True), io.StringIO()
     writer.representer.sort_base_mapping_type_on_output = False
     writer.dump(spec.model_dump(mode="json", by_alias=True, exclude_unset=True, fallback=repr), text)
-    return SpecFile(spec, origin, text.getvalue(), ())
+    return SpecFile(spec, replace(origin, name=name or _untitled_name(spec)), text.getvalue(), (), UNTITLED)
 
 
 def _read(path: Path) -> str:
