@@ -1,5 +1,6 @@
 """Run folders, history and verification."""
 
+import html
 import json
 import os
 import shutil
@@ -73,7 +74,7 @@ def test_the_history_of_a_spec_lists_its_runs_in_other_folders():
     shutil.rmtree("gone")
     assert run().history.empty
     assert CliRunner().invoke(app, ["history", "monthly.yaml"]).exit_code == 0
-    index = Path("reports/monthly/index.html").read_text(encoding="utf-8")
+    index = html.unescape(Path("reports/monthly/index.html").read_text(encoding="utf-8"))
     assert (index.count("<a href"), index.count("../../trial/"), index.count("../../trial/earlier/")) == (3, 2, 1)
 
 
