@@ -91,7 +91,7 @@ def test_validation_rows_choose_and_test_rows_may_disagree(compute):
     )
     for run in (fickle, steady):
         assert one(run, "recommendation").items() >= {"model": "x", "chosen_on": "validation", "flattery": None}.items()
-        assert "The choice was made on the validation rows" in prose(run) and "both chose" not in prose(run)
+        assert "The choice was made on the validation rows" in prose(run) and "served to choose" not in prose(run)
     assert "do not confirm the choice" in prose(fickle) and "do not confirm" not in prose(steady)
 
 

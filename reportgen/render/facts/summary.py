@@ -29,7 +29,8 @@ class FindingGroup:
 def finding_groups(report: Report) -> list[FindingGroup]:
     groups: dict[FindingGroup, FindingGroup] = {}
     for found in report.tables.where(Finding):
-        if found.status != "pass":
+        is_aside = found.code == "tied_cutoffs" and found.model != report.focus.model
+        if found.status != "pass" and not is_aside:
             group = FindingGroup(
                 found.code, found.status, found.title, found.why, found.action, found.accepted, [], len(groups) + 1
             )
