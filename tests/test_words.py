@@ -1,13 +1,14 @@
 """The reader's own words, the first page, the validator's voice, and the way from a finding to its evidence."""
 
 import re
+import subprocess
 import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import SCORE, book, needs, one, spec
-from pages import pdf_text, prose
+from conftest import ROOT, SCORE, book, needs, one, spec
+from pages import page_count, pdf_text, prose
 
 import reportgen
 from reportgen.support import formats
@@ -200,3 +201,10 @@ def test_small_probabilities_print_apart_and_without_exponents():
     ]
     assert formats.distinct_percents([0.01231, 0.01229]) == ["1.231%", "1.229%"]
     assert formats.probability(7.03e-19) == "<0.00001"
+
+
+@needs("fc-list")
+def test_the_demo_keeps_to_eleven_pages(compute):
+    if not subprocess.run(["fc-list", "Noto Sans"], capture_output=True).stdout:
+        pytest.skip("needs Noto Sans")
+    assert page_count(compute(ROOT / "reports/hmda.yaml", formats="pdf").folder / "report.pdf") <= 11
