@@ -118,9 +118,9 @@ def test_the_best_of_equal_markers_is_said_to_be_flattered(compute):
         advice["flattery"] == pytest.approx(1.54 * plain["std_error"], rel=0.25)
         and advice["auc_lower"] < plain["lower"]
     )
-    assert "picking the best flatters its AUC by about" in prose(run)
+    assert "that can flatter its AUC by about" in prose(run)
     clear = compute(source, frame.assign(m0=frame.m0 + 2 * bad), formats="html")
-    assert "flatters its AUC" not in prose(clear) and "so clear a lead owes little" in prose(clear)
+    assert "flatter its AUC" not in prose(clear) and "so clear a lead owes little" in prose(clear)
 
 
 def test_the_winners_luck_is_that_of_the_largest_of_normal_draws():

@@ -136,7 +136,11 @@ def _standing(review: Review, split: str) -> dict[str, Any]:
     tested = {name: pair for name, pair in tested.items() if pair.p_adjusted is not None}
     differing = [name for name, pair in tested.items() if pair["p_adjusted"] < policy.alpha]
     close = [name for name in differing if abs(tested[name]["difference"]) < policy.material_lead]
-    reach = {name: max(pair["upper"], -pair["lower"]) for name, pair in tested.items() if name not in differing}
+    reach = {
+        name: max(pair["upper_adjusted"], -pair["lower_adjusted"])
+        for name, pair in tested.items()
+        if name not in differing
+    }
     return {
         "leader": leader,
         "contenders": [name for name in areas if name in close or name not in differing],

@@ -55,7 +55,7 @@ def standing(report: Report) -> Standing:
         widest=widest,
         widest_differs_alone=bool(widest and widest["p_value"] < alpha),
         margin=margin,
-        reach=max((max(pair["upper"], -pair["lower"]) for pair in undecided), default=None),
+        reach=max((max(pair["upper_adjusted"], -pair["lower_adjusted"]) for pair in undecided), default=None),
         better=sorted((pair for pair in differing if pair["difference"] > 0), key=lambda pair: -pair["difference"]),
         worse=[pair for pair in differing if pair["difference"] < 0],
         tied=[name for name in advice.contenders if name != anchor and name not in advice.close],
