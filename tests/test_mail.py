@@ -381,7 +381,7 @@ def test_a_year_of_monthly_runs_with_drift_from_month_eight(inbox):
     assert (last.history.psi > 0.25).tolist() == [False] * 7 + [True] * 5
     assert one(last, "findings", code="drift") and "The trend over 12 runs" in prose(last)
     summary = PdfReader(io.BytesIO(attachments(inbox.received[-1][1])["summary.pdf"]))
-    assert len(summary.pages) == 1 and "Check failed" in summary.pages[0].extract_text()
+    assert len(summary.pages) == 1 and "The declared check failed" in summary.pages[0].extract_text()
 
 
 @needs("git")

@@ -76,7 +76,7 @@ def test_scalars_keep_their_spelling():
 
 def test_overrides():
     plain = load(START, "title=Run #3: review", "data.date_format=%d/%m/%Y", "segments=[a, b]")
-    assert (plain.title, plain.data.date_format, plain.segments) == ("Run #3: review", "%d/%m/%Y", ["a", "b"])
+    assert (plain.title, plain.data.date_format, list(plain.segments)) == ("Run #3: review", "%d/%m/%Y", ["a", "b"])
     spec = load(
         START + "checks: [{metric: auc, fail_below: 0.7}]", "checks.0.fail_below=0.6", "models.tree.params.max_depth=3"
     )

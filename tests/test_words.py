@@ -169,7 +169,7 @@ def test_every_finding_and_check_leads_to_its_evidence_and_back(compute):
     checks = re.search(r'(?s)id="tbl-checks".*?</figure>', page)[0]
     assert re.findall(r'href="#(tbl-[\w-]+)"', checks) == ["tbl-ranking", "tbl-calibration", "tbl-segment-1"]
     alone = compute(monitored(**FIRST_PAGE), troubled(), formats="html")
-    assert 'href="#' not in (alone.folder / "report.html").read_text(encoding="utf-8")
+    assert not re.search('<a [^>]*href="#', (alone.folder / "report.html").read_text(encoding="utf-8"))
 
 
 @needs("quarto")

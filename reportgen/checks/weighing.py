@@ -31,6 +31,8 @@ def concerns(finding: Finding, review: Review, model: str) -> bool:
 
 
 def set_other_models_aside(review: Review) -> None:
+    """Their findings come last among those of a kind, and their warnings become notes."""
+    review.tables[Finding.TABLE].sort(key=lambda finding: finding.model not in (None, review.advice.model))
     for finding in review.tables.where(Finding, status="warn"):
         if finding.code != "check" and not concerns(finding, review, review.advice.model):
             finding.status = "note"

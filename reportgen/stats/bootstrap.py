@@ -34,13 +34,14 @@ class Draws(NamedTuple):
         ends = np.quantile(self.cutoff, [0.025, 0.975], method="inverted_cdf")
         tally, cases = sample.tally, sample.cases.known
         at = (tally.position(self.cutoff) - 1).clip(0)
-        if not ((tally.values[at] == self.cutoff) & (tally.events[at] > 0)).all():
+        if ((tally.values[at] == self.cutoff) & (tally.events[at] == 0)).any():
             return ends
         rarer, called = (cases.outcome, tally.tp) if cases.events == cases.rarer else (~cases.outcome, tally.fp)
-        step, (low, high) = called[-1] / cases.draws(rarer) * (1 + 1e-9), tally.position(ends)
+        step, (low, high) = called[-1] / cases.draws(rarer) * (1 + 1e-9), tally.position(ends).clip(1)
         below, above = np.searchsorted(called, [called[low - 1] + step, called[high] - step])
         lowest = np.searchsorted(called, called[-1])
-        return ends / 2 + tally.values[[max(min(below, lowest), low) - 1, np.clip(above, 1, high) - 1]] / 2
+        lower, upper = tally.values[[max(min(below, lowest), low) - 1, np.clip(above, 1, high) - 1]]
+        return ends / 2 + np.array([min(lower, ends[0]), max(upper, ends[1])]) / 2
 
 
 def draws_of(original: Tally | None, cutoff: Floats, caught: Floats, false: Floats) -> Draws:

@@ -29,14 +29,12 @@ class FindingGroup:
 def finding_groups(report: Report) -> list[FindingGroup]:
     groups: dict[FindingGroup, FindingGroup] = {}
     for found in report.tables.where(Finding):
-        is_aside = found.code == "tied_cutoffs" and found.model != report.focus.model
+        is_aside = found.code == "tied_cutoffs" and found.facts and found.model != report.focus.model
         if found.status != "pass" and not is_aside:
             group = FindingGroup(
                 found.code, found.status, found.title, found.why, found.action, found.accepted, [], len(groups) + 1
             )
             groups.setdefault(group, group).findings.append(found)
-    for group in groups:
-        group.findings.sort(key=lambda finding: finding.model not in (None, report.focus.model))
     return list(groups.values())
 
 
