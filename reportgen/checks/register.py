@@ -11,7 +11,7 @@ _SEVERITIES = ("high", "medium", "low")
 def register(listed: Sequence[Mapping[str, Any]], before: Sequence[Registered], today: str) -> list[Registered]:
     """Open entries first, the most severe leading. Deleting one from the spec does not close it."""
     raised = {row.id: row.raised for row in before}
-    entries = {row.id: row | {"carried": True} for row in before if row.status == "open"}
+    entries: dict[str, dict[str, Any]] = {row.id: row | {"carried": True} for row in before if row.status == "open"}
     entries |= {entry["id"]: {**entry, "carried": False} for entry in listed}
     rows = [Registered(**entry | {"raised": raised.get(name, today)}) for name, entry in entries.items()]
     for row in rows:

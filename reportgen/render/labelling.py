@@ -69,7 +69,7 @@ class Labeller:
         if not isinstance(value, dict):
             return value
         if named := value.get("variable"):
-            variable = self.variables.get(labels.key(getattr(named, "name", named)))
+            variable = self.variables.get(labels.key(named.name if isinstance(named, Label) else named))
         copy = {name: self(item, name, variable) for name, item in value.items()}
         return value.from_saved(copy) if isinstance(value, Row) else copy
 

@@ -40,7 +40,7 @@ def _number(name: str | None, among: list[str]) -> int:
 def evidence_of(report: Report, about: Finding | Check) -> list[str]:
     """A section numbers its tables in the order of the models, or of the segment columns."""
     row = (about.facts or {}).get("row", {}) if isinstance(about, Finding) and about.code == "check" else about
-    subject, metric = row.get("table") or row.get("code"), row.get("metric", "")
+    subject, metric = row.get("table") or row.get("code", ""), row.get("metric", "")
     if metric in PROBABILITY_METRICS or (row.get("facts") or {}).get("case") == "shrinkage":
         subject = "miscalibration"
     elif subject == "metrics" and metric.startswith(("auc_drop", "grade")):
@@ -52,5 +52,5 @@ def evidence_of(report: Report, about: Finding | Check) -> list[str]:
         "segment": _number(variable, [group.variable for group in tables.where(Segment)]),
     }
     # Groups and periods are shown only for the model that the report is about.
-    is_shown = about.model == report.focus.model or not str(subject).startswith(("segment", "period"))
+    is_shown = about.model == report.focus.model or not subject.startswith(("segment", "period"))
     return [f"tbl-{name.format(**numbers)}" for name in _TABLES.get(subject, []) if is_shown or name == "gaps"]
