@@ -32,7 +32,7 @@ class Draws(NamedTuple):
         of the rarer outcome, so its ends move out half way to it.
         """
         ends = np.quantile(self.cutoff, [0.025, 0.975], method="inverted_cdf")
-        tally, cases = sample.tally, sample.cases.known
+        tally, cases = sample.unweighted_tally, sample.cases.known
         at = (tally.position(self.cutoff) - 1).clip(0)
         if ((tally.values[at] == self.cutoff) & (tally.events[at] == 0)).any():
             return ends
