@@ -106,3 +106,11 @@ def test_repeating_rows_within_their_cluster_changes_no_estimate_and_no_interval
         return column in RAW_COUNTS or is_weighted_total(table, column) or (table, column) in QUOTING_COUNTS
 
     assert differences(once, often, spared) == {}
+
+
+def test_a_line_of_totals_never_counts_as_cases(compute, refusal):
+    lines = [["A", 0.01, 900, 12], ["B", 0.05, 500, 24], ["C", 0.2, 200, 51], ["Total", 0.05, 1600, 87]]
+    pd.DataFrame(lines, columns=["grade", "pd", "n", "d"]).to_csv("grades.csv", index=False)
+    source = {"data": {"path": "grades.csv", "events": "d", "count": "n"}, "models": {"vendor": MODELS["vendor"]}}
+    assert compute(source).result.tables["splits"][0]["n"] == 1600
+    assert "line 5" in refusal(source | {"models": {"vendor": {"kind": "score", "column": "pd"}}})

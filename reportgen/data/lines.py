@@ -84,6 +84,14 @@ def _amounts(table: SourceTable, columns: dict[str, Column], name: str | None, k
     return values
 
 
+def _refuse_unnamed_totals(table: SourceTable, name: str, count: Floats, events: Floats) -> None:
+    """Where no column in use says "Total", such a line would pass for cases, and double every count."""
+    if np.count_nonzero(table.is_case) > 3:
+        is_sum = [2 * part == np.nansum(part[table.is_case]) for part in (count, events)]
+        problem = "is the sum of all other lines, and so is its count. Delete this line if it is a total."
+        _refuse_first(table, name, is_sum[0] & is_sum[1] & (events > 0), problem)
+
+
 def read_lines(spec: Spec, folder: Path, frame: Any = None) -> Lines:
     wanted, data = WantedColumns(spec), spec.data
     reading = data.model_copy(update={"target": data.target or data.events})
@@ -103,6 +111,7 @@ def read_lines(spec: Spec, folder: Path, frame: Any = None) -> Lines:
         counted = _amounts(table, columns, events_name, "count")
         assert counted is not None
         _refuse_first(table, events_name, counted > count, f"is more than the row's {count_name}.")
+        _refuse_unnamed_totals(table, events_name, count, counted)
         about: dict[str, Any] = {"positive": None, "negative": [], "event": f"an event ({events_name})"}
     else:
         about = {"positive": positive, "negative": negative, "event": f"{wanted.target} = {positive}"}
