@@ -33,10 +33,6 @@ class Report:
         return self.result.run["spec"]["cutoffs"]["prevalence"]
 
     @property
-    def reuses_rows(self) -> bool:
-        return bool(self.result.run["design"]["reuses_rows"])
-
-    @property
     def has_champion(self) -> bool:
         return bool(self.result.run["spec"]["champion"])
 

@@ -48,8 +48,6 @@ def _worst_first(report: Report) -> list[Check]:
 
 @dataclass(frozen=True)
 class SummaryFacts:
-    is_validation: bool
-    """Whether the question is if one model is still fit for use, and not which of several to take."""
     limits: list[Check]
     """What page one lists: every breach, worst first, then the favoured model's other checks while there is room."""
     checks: Counter[str]
@@ -93,7 +91,6 @@ def summary_facts(report: Report) -> SummaryFacts:
             warnings[finding.title].append(finding.model)
     upper = report.corrected(advice.model, "auc").upper
     return SummaryFacts(
-        is_validation=report.has_champion or len(report.models) == 1,
         limits=[
             check
             for at, check in enumerate(_worst_first(report))
