@@ -3,6 +3,7 @@
 import re
 import subprocess
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -208,3 +209,32 @@ def test_the_demo_keeps_to_eleven_pages(compute):
     if not subprocess.run(["fc-list", "Noto Sans"], capture_output=True).stdout:
         pytest.skip("needs Noto Sans")
     assert page_count(compute(ROOT / "reports/hmda.yaml", formats="pdf").folder / "report.pdf") <= 11
+
+
+def test_a_translation_needs_only_templates(compute):
+    Path("deutsch").mkdir()
+    Path("deutsch/words.toml").write_text(
+        """
+        [grammar]
+        language = "de"
+        list = "{} und {}"
+        range = "{} bis {}"
+        numbers = ["kein", "ein", "zwei", "drei"]
+        months = ["Januar", "Februar", "März"]
+        [level]
+        missing = "fehlend"
+        [chooses]
+        Youden = "dem höchsten Youden-Index"
+        """,
+        encoding="utf-8",
+    )
+    frame = book().assign(day="2026-03-15", region=lambda f: f.region.mask(f.index < 60))
+    models = {name: {"formula": "~ a + b"} for name in ("logit", "lda", "qda")}
+    declared = spec({"date": "day"}, models=models, segments=["a", "region"], report={"templates": "deutsch"})
+    run = compute(declared, frame, formats="html")
+    text = prose(run)
+    assert '<html lang="de">' in (run.folder / "report.html").read_text(encoding="utf-8")
+    assert [
+        word for word in ("März 2026", "drei", " und ", "fehlend", "höchsten Youden-Index") if word not in text
+    ] == []
+    assert re.search(r"\d% bis \d+%", text) and re.search(r"\.\d+ bis −?\d\.\d+ \d+ ", text)

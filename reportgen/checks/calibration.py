@@ -34,7 +34,9 @@ def _outside(figure: list[Any], lowest: float, highest: float, noise: float) -> 
         return Test(None, False)
     error = noise * (upper - lower) / (2 * Z95) / min(max(value, 1e-9), 1)
     widened = two_sided(float(ndtri(p_value / 2)) / noise)
-    return Test(widened, not lowest <= value <= highest, beyond(error, 1 - lowest, highest - 1))
+    # The printed interval is a little wider than the test, and must not contradict a finding.
+    is_material = not (lowest <= value <= highest or lower <= 1 <= upper)
+    return Test(widened, is_material, beyond(error, 1 - lowest, highest - 1))
 
 
 def expected_slope(review: Review, model: Model) -> float:

@@ -10,6 +10,9 @@ from rich.table import Table
 from rich.text import Text
 
 from reportgen.core.result import Result
+from reportgen.render.facts.cutoffs import trade_off
+from reportgen.render.facts.report import Report
+from reportgen.render.labelling import labelled
 from reportgen.render.vocabulary import words_of
 from reportgen.support import formats
 
@@ -48,26 +51,19 @@ def print_splits(result: Result) -> None:
 
 
 def print_result(result: Result) -> None:
-    tables, advice = result.tables, result.tables["recommendation"][0]
-    split, rows = advice["split"], []
-    for area in (tables.corrected(model.model, "auc", split) for model in tables["models"]):
-        keys = {"model": area["model"], "criterion": advice["criterion"]}
-        cutoff, rates = tables.one("cutoffs", **keys) or {}, tables.one("confusion", **keys, split=split) or {}
-        rows.append(
-            [
-                area["model"],
-                formats.fixed(area["value"]),
-                f"{formats.fixed(area['lower'])} to {formats.fixed(area['upper'])}"
-                if area["lower"] is not None
-                else "",
-                "log-odds " * bool(cutoff.get("printed_as_log_odds")) + (cutoff.get("printed") or ""),
-                *(formats.percent(rates.get(rate)) for rate in ("sensitivity", "specificity")),
-            ]
-        )
-    correction = ", with the AUC corrected for optimism" * bool(tables["optimism"])
-    say(f"{result.run['title']}, on the {words_of(result)['rows'][split]}{correction}")
-    titles = ["Model", "AUC", "95% interval", f"{advice['criterion'] or 'No'} cutoff", "Sensitivity", "Specificity"]
-    print_table(titles, rows, numbers_from=1)
+    """The first page's table, in the report's own words."""
+    report = Report(labelled(result, words := words_of(result)))
+    lead, rates, rows = words["measures"]["lead"], words["measures"]["rates"], []
+    for model in report.models:
+        area, at = report.corrected(model.model, lead), trade_off(report, model.model)
+        interval = "" if area.lower is None else f"{formats.fixed(area.lower)} to {formats.fixed(area.upper)}"
+        cutoff = f"{'log-odds ' * bool(at.cutoff.printed_as_log_odds)}{at.cutoff.printed}" if at else ""
+        shares = (formats.percent(at.chosen.rate(name) if at else None) for name in rates)
+        rows.append([model.model, formats.fixed(area.value), interval, at and at.cutoff.criterion, cutoff, *shares])
+    correction = ", with the AUC corrected for optimism" * bool(result.tables["optimism"])
+    say(f"{result.run['title']}, on the {words['rows'][report.split]}{correction}")
+    names = words["figure"]
+    print_table(["Model", names[lead], "95% interval", "Criterion", "Cutoff", *map(names.get, rates)], rows, 1)
     print_findings(result.concerns, FINDINGS_SHOWN)
     say(f"Verdict: {result.verdict}")
 

@@ -107,7 +107,7 @@ class Composer:
             "policy": result.policy,
             "verdict": result.verdict,
             "words": words,
-            "w": words["term"],
+            "w": words["term"] | {"model": report.focus.model},
             "theme": theme_of(result),
             "rows": tables.where,
             "row": tables.one,

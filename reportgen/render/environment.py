@@ -12,7 +12,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from reportgen.errors import InputError, suggest
-from reportgen.render import layout
+from reportgen.render import grammar, layout
 from reportgen.render.escaping import ESCAPES, Dialect, without_shortcodes
 from reportgen.render.vocabulary import said
 from reportgen.support import formats
@@ -50,8 +50,8 @@ def _environment(dialect: Dialect, overrides: tuple[tuple[str, str], ...]) -> Im
         optimized=False,
     )
     environment.filters.update(
-        formats.FILTERS,
-        said=pass_context(lambda context, text: said(text, context["w"])),
+        formats.FILTERS | grammar.FILTERS,
+        said=pass_context(lambda context, text, **values: said(text, context["w"] | values)),
         subject=lambda finding: finding.variable or finding.model,
         flowed=layout.flowed,
         table_rows=layout.table_rows,

@@ -12,6 +12,7 @@ from reportgen.tables.row import Row
 _MODELS = {"model", "against", "leader", "member", "contenders", "close", "undecided", "out"}
 _VARIABLES = {"variable", "terms", "proxies"}
 _LEVEL = re.compile(r"levels?|reference|bin|commonest|grade|\w+_(lowest|highest)")
+_BAND = re.compile(r"([−\d.,e]+) (to|to under) ([−\d.,e]+)")
 
 
 class Label(str):
@@ -44,10 +45,16 @@ class Labeller:
         spec = result.run["spec"]
         self.models = {name: model["label"] for name, model in spec["models"].items() if model["label"]}
         self.variables = _by_key(spec["words"]["variables"])
+        self.levels = {name: text for name, text in words["level"].items() if text != name}
+        self.ranges = {
+            english: words["grammar"][key]
+            for english, key in (("to", "range"), ("to under", "range_under"))
+            if words["grammar"][key] != f"{{}} {english} {{}}"
+        }
         self.cutoffs = _readable_criteria(result, words) | _by_key(spec["words"]["cutoffs"])
 
     def __bool__(self) -> bool:
-        return bool(self.models or self.variables or self.cutoffs)
+        return bool(self.models or self.variables or self.cutoffs or self.levels or self.ranges)
 
     def _label(self, name: str, key: str, variable: dict[str, Any]) -> str:
         if key in _VARIABLES and (own := self.variables.get(labels.key(name))):
@@ -57,8 +64,16 @@ class Labeller:
         elif key == "criterion":
             text = self.cutoffs.get(labels.key(name))
         else:
-            text = variable and _LEVEL.fullmatch(key) and _by_key(variable["levels"]).get(labels.key(name))
+            text = self._level(name, variable) if _LEVEL.fullmatch(key) else None
         return Label(text, name) if text else name
+
+    def _level(self, name: str, variable: dict[str, Any]) -> str | None:
+        if own := variable and _by_key(variable["levels"]).get(labels.key(name)):
+            return str(own)
+        band = _BAND.fullmatch(name)
+        return (
+            self.ranges[band[2]].format(band[1], band[3]) if band and band[2] in self.ranges else self.levels.get(name)
+        )
 
     def __call__(self, value: Any, key: str = "", variable: dict[str, Any] | None = None) -> Any:
         """A copy of a row, or of any part of one. A level takes its label from the variable that it stands beside."""
@@ -80,11 +95,11 @@ def _readable_criteria(result: Result, words: dict[str, Any]) -> dict[str, str]:
     readable = {}
     for key, cutoff in cutoffs.items():
         values = "/".join(re.findall(r"=([^,)]+)", key))
-        pattern = words["criterion"].get(cutoff.name, key.partition("(")[0] + " at {}")
-        is_shared = sum(other.name == cutoff.name for other in cutoffs.values()) > 1
-        readable[labels.key(key)] = (f"{pattern} at {{}}" if is_shared and "{}" not in pattern else pattern).format(
-            values
-        )
+        with_values = words["criterion"]["with_values"]
+        pattern = words["criterion"].get(cutoff.name, with_values.format(key.partition("(")[0], "{}"))
+        if "{}" not in pattern and sum(other.name == cutoff.name for other in cutoffs.values()) > 1:
+            pattern = with_values.format(pattern, "{}")
+        readable[labels.key(key)] = pattern.format(values)
     return readable
 
 

@@ -18,11 +18,13 @@ _PLURALS = {
 _WITH_ARTICLE = (("a", "row"), ("an", "event"), ("a", "non_event"), ("a", "miss"), ("a", "false_alarm"))
 
 
-def said(text: Any, terms: Mapping[str, str]) -> Any:
+def said(text: Any, terms: Mapping[str, Any]) -> Any:
     """With each {term} filled in, in a text or in all the texts of a mapping."""
     if isinstance(text, dict):
         return {key: said(part, terms) for key, part in text.items()}
-    return re.sub(r"\{(\w+)\}", lambda found: terms.get(found[1], found[0]), text) if isinstance(text, str) else text
+    if not isinstance(text, str):
+        return text
+    return re.sub(r"\{(\w+)\}", lambda found: str(terms.get(found[1], found[0])), text)
 
 
 def _own_terms(own: Mapping[str, Any], counts_events: bool) -> dict[str, str]:
@@ -51,6 +53,11 @@ def words_of(result: Result) -> dict[str, Any]:
     terms |= {f"{article}_{noun}": _with_article(terms[noun], words) for article, noun in _WITH_ARTICLE}
     # A term may be made of others, to two levels: "a missed {event}".
     terms = said(said(terms, terms), terms)
+    judged = run["headline_split"]
+    terms |= said(
+        {"judged_rows": words["rows"][judged], "judged_row": words["row"].format(words["split"][judged], "{row}")},
+        terms,
+    )
     terms |= {capitalised(key): capitalised(text) for key, text in terms.items()}
     return said({key: part for key, part in words.items() if key not in ("preset", "when")}, terms) | {"term": terms}
 

@@ -1,9 +1,8 @@
-"""How numbers and lists are printed. Every function here is a template filter."""
+"""How numbers and lists are printed. `render/grammar.py` has the filters that depend on the language."""
 
 import math
 import re
 from collections.abc import Callable, Iterable
-from datetime import date
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
@@ -115,17 +114,6 @@ def distinct_numbers(values: Iterable[float], fewest: int = 3) -> list[str]:
     return shown
 
 
-def gap(value: float) -> str:
-    """A difference between AUCs, which never reads as 0 unless it is."""
-    return fixed(value) if value >= 0.001 else significant(value, 1) if value >= 0.0001 or not value else "under 0.0001"
-
-
-def change(before: float | None, after: float | None) -> str:
-    """Two shares, with a decimal where they would otherwise look equal."""
-    digits = next((d for d in (0, 1, 2) if before == after or percent(before, d) != percent(after, d)), 3)
-    return f"{percent(before, digits)} to {percent(after, digits)}"
-
-
 def distinct_percents(shares: list[float]) -> list[str]:
     digits = next((d for d in range(1, 5) if len({percent(share, d) for share in shares}) == len(set(shares))), 5)
     return [percent(share, digits) for share in shares]
@@ -138,17 +126,8 @@ def odds_ratios(values: list[float | None]) -> list[str]:
     return [fixed(value, digits) if digits else significant(value) for value in values]
 
 
-def spelled(number: int) -> str:
-    words = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-    return words[number] if number < len(words) else count(number)
-
-
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def month(day: str) -> str:
-    return f"{date.fromisoformat(day[:10]):%B %Y}"
 
 
 def uncapitalised(text: str) -> str:
@@ -175,18 +154,18 @@ def plural(number: float, one: str, many: str = "") -> str:
     return f"{amount(number)} {one if number == 1 else many or one + 's'}"
 
 
-def listing(items: Iterable[object], most: int = 8, last: str = "and") -> str:
+def listing(items: Iterable[object], most: int = 8, pair: str = "{} and {}", more: str = "{} more") -> str:
     words = [str(item) for item in items]
     if len(words) > most + 1:
-        words = [*words[:most], f"{len(words) - most:,} more"]
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+        words = [*words[:most], more.format(count(len(words) - most))]
+    return pair.format(", ".join(words[:-1]), words[-1]) if len(words) > 1 else "".join(words)
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
-        *(amount, times, capitalised, month, distinct_percents),
+        *(amount, times, capitalised, distinct_percents),
         *(fixed, count, significant, probability, percent, p_value, p_equals, beside, exact, distinct_numbers),
-        *(outwards, gap, change, odds_ratios, spelled, uncapitalised, paragraphs, plural, listing),
+        *(outwards, odds_ratios, uncapitalised, paragraphs, plural),
     )
 }

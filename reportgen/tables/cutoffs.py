@@ -72,6 +72,11 @@ class Calls(Row):
     flag_rate_lower: OutcomeFree = None
     flag_rate_upper: OutcomeFree = None
 
+    def rate(self, name: str) -> Number:
+        """A column, or clear_rate or cleared_event_rate, each of which is what is left of one."""
+        other = {"clear_rate": "flag_rate", "cleared_event_rate": "npv"}.get(name)
+        return self[name] if not other else None if self[other] is None else 1 - self[other]
+
     def weighted(self, cell: str) -> float:
         return float(self[cell] if self.weighted_tp is None else self[f"weighted_{cell}"])
 

@@ -75,7 +75,7 @@ class SourceTable:
         """Which rows are events, and the labels of the event and of the rest."""
         levels, counts, spec = self._outcomes.levels, self.outcome_counts, self.spec
         positive = [labels.find(label, counts) or label for label in spec.event_labels]
-        event = listing(positive, last="or")
+        event = listing(positive, pair="{} or {}")
         if counts and not counts.keys() & positive and not spec.negative:
             message = f"'{self.target}' never has the value '{event}'. {suggest(positive[0], counts)}"
             if len(counts) == 1:
@@ -92,7 +92,7 @@ class SourceTable:
             self._outcomes,
             [levels.index(level) for level in rest if level not in negative],
             f"is neither the positive value '{event}' nor a negative one "
-            f"({listing(spec.negative or negative, last='or')}). Correct it, or list it under data.positive, with "
+            f"({listing(spec.negative or negative, pair='{} or {}')}). Correct it, or list it under data.positive, with "
             "every non-event value under data.negative, or to leave such rows out, under data.indeterminate.",
         )
         is_event = np.array([*(level in positive for level in levels), False])[self._outcomes.codes]

@@ -1,0 +1,52 @@
+"""The template filters that put words between figures. They take them from [grammar] in words.toml."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from jinja2 import pass_context
+
+from reportgen.support import formats
+
+Grammar = Mapping[str, Any]
+
+
+def listing(grammar: Grammar, items: Iterable[object], most: int = 8, last: str = "and") -> str:
+    pair = {"and": grammar["list"], "or": grammar["list_or"]}.get(last, f"{{}} {last} {{}}")
+    return formats.listing(items, most, pair, grammar["more"])
+
+
+def spelled(grammar: Grammar, number: int) -> str:
+    return grammar["numbers"][number] if number < len(grammar["numbers"]) else formats.count(number)
+
+
+def month(grammar: Grammar, day: str) -> str:
+    return grammar["month"].format(grammar["months"][int(day[5:7]) - 1], day[:4])
+
+
+def period(grammar: Grammar, name: str) -> str:
+    """2026-12 as December 2026, and likewise a quarter or a week. A day or a year stays as it is."""
+    if found := re.fullmatch(r"(\d{4})-([QW])0?(\d+)", name):
+        return grammar["quarter" if found[2] == "Q" else "week"].format(found[3], found[1])
+    return month(grammar, name) if re.fullmatch(r"\d{4}-\d\d", name) else name
+
+
+def gap(grammar: Grammar, value: float) -> str:
+    """A difference between AUCs, which never reads as 0 unless it is."""
+    if value and value < 0.0001:
+        return grammar["under"].format("0.0001")
+    return formats.fixed(value) if value >= 0.001 else formats.significant(value, 1)
+
+
+def change(grammar: Grammar, before: float | None, after: float | None) -> str:
+    """Two shares, with a decimal where they would otherwise look equal."""
+    percent = formats.percent
+    digits = next((d for d in (0, 1, 2) if before == after or percent(before, d) != percent(after, d)), 3)
+    return grammar["range"].format(percent(before, digits), percent(after, digits))
+
+
+def _as_filter(function: Callable[..., str]) -> Callable[..., str]:
+    return pass_context(lambda context, *given, **named: function(context["words"]["grammar"], *given, **named))
+
+
+FILTERS = {function.__name__: _as_filter(function) for function in (listing, spelled, month, period, gap, change)}
