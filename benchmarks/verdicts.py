@@ -1,4 +1,4 @@
-"""How often the verdict is wrong. Usage: verdicts.py [sound] [faults] [choices] [RUNS]
+"""How often the verdict is wrong. Usage: verdicts.py [sound] [faults] [causes] [choices] [RUNS]
 
 Three inputs drive the risk, with a true AUC of about 0.8, and three more are noise. "Monitor" back-tests the true
 probability on a year of rows against as many train rows, with seven grades, two segment columns and six watched
@@ -31,6 +31,16 @@ CAUGHT_BY = {
     "segment": {"segment_miscalibration"},
     "leakage": {"leakage"},
 }
+NAMED_AS = {
+    "broker 1.8": "cause observed_expected channel",
+    "broker 1.44": "cause observed_expected channel",
+    "segment": "cause observed_expected channel",
+    "range": "cause observed_expected x3",
+    "blind": "cause auc channel",
+    "drift": "cause score x0",
+    "level": "cause observed_expected none",
+    "pocket": "weak_segment",
+}
 # Cutoff intervals decide no warning, so they are left out for speed.
 COMMON = {"data": {"target": "bad", "positive": 1}, "cutoffs": {"resamples": 0}}
 MONITOR = COMMON | {
@@ -53,6 +63,9 @@ def intercept(rate: float, slope: float = 1) -> float:
 def book(rows: int, rate: float, rng: np.random.Generator, split: str, fault: str = "") -> pd.DataFrame:
     x, channel = rng.normal(size=(rows, len(INPUTS))), rng.choice(4, rows)
     x[:, 0] += 0.5 * (fault == "drift")
+    if fault.startswith("broker"):
+        share = 0.12 if split == "train" else 0.41
+        channel = rng.choice(4, rows, p=[share, *[(1 - share) / 3] * 3])
     risk = forecast = expit(intercept(rate) + x @ EFFECTS)
     if fault == "level":
         forecast = risk / 1.3
@@ -62,6 +75,14 @@ def book(rows: int, rate: float, rng: np.random.Generator, split: str, fault: st
         risk = expit(intercept(rate, 0.6) + 0.6 * x @ EFFECTS)
     elif fault == "segment":
         forecast = risk / np.where(channel == 0, 1.8, 1)
+    elif fault == "range":
+        forecast = risk / np.where(x[:, 3] > ndtri(0.6), 1.8, 1)
+    elif fault == "blind":
+        risk = np.where(channel == 0, rate, risk)
+    elif fault == "pocket":
+        forecast = risk / np.where((channel == 0) & (x[:, 4] > ndtri(0.4)), 3, 1)
+    elif fault.startswith("broker") and split == "test":
+        forecast = risk / np.where(channel == 0, float(fault.split()[1]), 1)
     frame = pd.DataFrame(x, columns=INPUTS).assign(
         bad=1 * (rng.random(rows) < risk),
         pd=forecast,
@@ -78,14 +99,25 @@ def result_of(spec: dict[str, Any], frame: pd.DataFrame) -> Result:
     return analyse(load_spec(spec), frame, {}, [])[0]
 
 
-def warnings_of(job: str, rows: int, rate: float, fault: str, seed: int) -> set[str]:
-    """Without those that only say that the events are too few."""
+def played(job: str, rows: int, rate: float, fault: str, seed: int) -> set[str]:
+    """The warnings, but for those that only say that the events are too few, and "cause MEASURE VARIABLE" for each."""
     rng = np.random.default_rng([rows, seed])
     frame = book(rows, rate, rng, "test", fault)
     if job == "Monitor":
-        frame = pd.concat([book(rows, rate, rng, "train"), frame], ignore_index=True)
-    found = result_of(MONITOR if job == "Monitor" else FIT, frame).concerns
-    return {f.code for f in found if f.code != "too_few_events" and (f.facts or {}).get("case") != "one_class"}
+        frame = pd.concat(
+            [book(rows, rate, rng, "train", fault * fault.startswith("broker")), frame], ignore_index=True
+        )
+    result = result_of(MONITOR if job == "Monitor" else FIT, frame)
+    found = {
+        f.code for f in result.concerns if f.code != "too_few_events" and (f.facts or {}).get("case") != "one_class"
+    }
+    moves = [move for move in result.tables["moves"] if move.state != "noise"]
+    named = {move.measure: result.tables.one("causes", measure=move.measure) for move in moves if move.state == "found"}
+    return found | {f"cause {m.measure} {named[m.measure].variable if m.measure in named else 'none'}" for m in moves}
+
+
+def _is_claim(code: str) -> bool:
+    return code == "weak_segment" or (code.startswith("cause") and not code.endswith("none"))
 
 
 def choices(seed: int) -> list[bool]:
@@ -114,15 +146,15 @@ def main(parts: list[str], runs: int) -> None:
 
         def play(job: str, rows: int, rate: float, fault: str = "") -> list[set[str]]:
             times = runs // (10 if rows > 10_000 else 1) // (5 if fault else 1)
-            return list(pool.map(partial(warnings_of, job, rows, rate, fault), range(times), chunksize=5))
+            return list(pool.map(partial(played, job, rows, rate, fault), range(times), chunksize=5))
 
         for rows, rate in SETTINGS if "sound" in parts else ():
             for job in ("Monitor", "Fit"):
                 found = play(job, rows, rate)
+                warn = np.mean([any(not code.startswith("cause") for code in codes) for codes in found])
+                claim = np.mean([any(map(_is_claim, codes)) for codes in found])
                 causes = dict(Counter(code for codes in found for code in codes))
-                print(
-                    f"{job}, {rows:,} rows, {rate:.0%}: {np.mean(list(map(bool, found))):.1%} warn", causes, flush=True
-                )
+                print(f"{job}, {rows:,} rows, {rate:.0%}: {warn:.1%} warn, {claim:.1%} claim", causes, flush=True)
         for rows, rate in SETTINGS if "faults" in parts else ():
             caught = {
                 fault: np.mean(
@@ -134,6 +166,12 @@ def main(parts: list[str], runs: int) -> None:
                 for fault, codes in CAUGHT_BY.items()
             }
             print(f"{rows:,} rows, {rate:.0%}:", ", ".join(f"{k} {v:.0%}" for k, v in caught.items()), flush=True)
+        for rows, rate in [(3_000, 0.1), (10_000, 0.03), (10_000, 0.1)] if "causes" in parts else ():
+            named = {
+                fault: np.mean([right in found for found in play("Monitor", rows, rate, fault)])
+                for fault, right in NAMED_AS.items()
+            }
+            print(f"{rows:,} rows, {rate:.0%}:", ", ".join(f"{k} {v:.0%}" for k, v in named.items()), flush=True)
         if "choices" in parts:
             worse, missed, passed = np.mean(list(pool.map(choices, range(runs), chunksize=5)), axis=0)
             print(f"Far worse model chosen {worse:.1%}; best of ten missed {missed:.1%}; noise passed {passed:.1%}")
@@ -142,6 +180,6 @@ def main(parts: list[str], runs: int) -> None:
 if __name__ == "__main__":
     given = sys.argv[1:]
     main(
-        [part for part in given if not part.isdigit()] or ["sound", "faults", "choices"],
+        [part for part in given if not part.isdigit()] or ["sound", "faults", "causes", "choices"],
         int(next(filter(str.isdigit, given), 500)),
     )

@@ -12,6 +12,7 @@ import pandas as pd
 
 from reportgen.checks.builtin import add_builtin_findings
 from reportgen.checks.declared import add_declared_checks, refuse_unknown_variables
+from reportgen.checks.grid import add_period_checks
 from reportgen.checks.history import Earlier, add_history, find_stalled_feed
 from reportgen.checks.recommendation import add_recommendation
 from reportgen.checks.review import Review
@@ -33,7 +34,14 @@ from reportgen.support.threads import limited_threads
 from reportgen.tables.review import Finding
 
 LIBRARIES = ("reportgen", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "matplotlib", "weasyprint")
-JUDGES = (add_declared_checks, add_recommendation, add_builtin_findings, set_symptoms_aside, set_other_models_aside)
+JUDGES = (
+    add_declared_checks,
+    add_period_checks,
+    add_recommendation,
+    add_builtin_findings,
+    set_symptoms_aside,
+    set_other_models_aside,
+)
 
 
 def _describe_run(spec_file: SpecFile, prepared: Prepared, style: Mapping[str, Any]) -> dict[str, Any]:
@@ -97,8 +105,8 @@ def analyse(
         with limited_threads():
             if scores := score_models(spec, dataset, design, partial(cutoffs_on, spec.cutoffs), evidence):
                 log.info("Choosing cutoffs and measuring")
-                evaluate(Study(spec, policy, dataset, design), scores, evidence)
-                review = Review(spec, policy, dataset, design, evidence, design.assessed_on)
+                by_period = evaluate(Study(spec, policy, dataset, design), scores, evidence)
+                review = Review(spec, policy, dataset, design, evidence, design.assessed_on, by_period)
                 for judge in JUDGES:
                     judge(review)
     run = _describe_run(spec_file, prepared, style)

@@ -7,6 +7,7 @@ from reportgen.checks import calibration, calls, drift, ranking
 from reportgen.checks.budget import Inquiry, spend
 from reportgen.checks.review import Review
 from reportgen.checks.sample_size import review_sample_sizes
+from reportgen.checks.weak_spots import weak_spots
 from reportgen.tables.data import Split
 
 # A new test of a model is a function with an entry here.
@@ -19,6 +20,7 @@ INQUIRIES = (
     calibration.segment_levels,
     calibration.period_levels,
     drift.score_drift,
+    weak_spots,
 )
 
 

@@ -19,7 +19,7 @@ from reportgen.tables.ranking import Metric
 from reportgen.tables.row import Row
 
 
-def _own_noise(review: Review, model: Model, split: str) -> float:
+def own_noise(review: Review, model: Model, split: str) -> float:
     """A correct model that is fitted here still has its train rows' luck in it. This widens a test for that."""
     train, size = review.tables.one(Split, split="train"), review.tables.the(Split, split=split)
     if not (model.fitted and train and train.n) or split == "train" or review.design.reuses_rows:
@@ -71,7 +71,7 @@ def calibration(review: Review, model: Model, split: str | None = None) -> Inqui
     tables, policy, split = review.tables, review.policy, split or review.split
     if not (deciles := tables.where(Decile, model=model.model, split=split)):
         return None
-    size, noise = tables.the(Split, split=split), _own_noise(review, model, split)
+    size, noise = tables.the(Split, split=split), own_noise(review, model, split)
     level, slope, grouped = (
         tables.corrected(model.model, metric, split)
         for metric in ("observed_expected", "calibration_slope", "hosmer_lemeshow")
@@ -134,7 +134,7 @@ def grades(review: Review, model: Model) -> Inquiry | None:
 
 def _levels(review: Review, model: Model, rows: Sequence[Row], key: str, weight: float) -> Inquiry:
     """A group or a period is named only where it is off by more than the whole split is."""
-    policy, noise = review.policy, _own_noise(review, model, review.split)
+    policy, noise = review.policy, own_noise(review, model, review.split)
     ends = ("observed_expected", "observed_expected_lower", "observed_expected_upper", "observed_expected_p")
     limits = policy.lowest_group_level, policy.highest_group_level
     tests = [_outside([row[end] for end in ends], *limits, noise) for row in rows]

@@ -1,11 +1,12 @@
 """The checks that a spec declares."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from reportgen.checks.review import Review
 from reportgen.core.dataset import Dataset
 from reportgen.errors import SpecError, suggest
-from reportgen.spec.checks import CheckSpec
+from reportgen.spec.checks import LATEST, CheckSpec, breach
 from reportgen.spec.fields import SPLITS
 from reportgen.spec.policy import POOLED_LEVEL
 from reportgen.spec.schema import Spec
@@ -24,18 +25,14 @@ Figures = dict[str, Any]
 
 # A pending figure decides a check only where no other figure can.
 _SEVERITY: tuple[Status, ...] = ("pending", "pass", "warn", "not_evaluated", "fail")
+_OF_CHALLENGERS = ("comparisons",)
 # A name that no split has is a mistake in the spec. One of these may just be absent from the split checked.
 _MAY_BE_ABSENT = ("level", "grade", "period")
 
 
-def _breach(value: float, check: CheckSpec) -> str | None:
-    """The name of the worst limit that the value is past."""
-    past = (
-        name
-        for name in ("fail_below", "fail_above", "warn_below", "warn_above")
-        if (limit := check.limits[name]) is not None and (value < limit if name.endswith("below") else value > limit)
-    )
-    return next(past, None)
+def status_by(value: float, limits: Mapping[str, float | None]) -> Status:
+    past = breach(value, limits)
+    return "pass" if not past else "fail" if past.startswith("fail") else "warn"
 
 
 def _needs_outcomes(check: CheckSpec) -> bool:
@@ -49,10 +46,7 @@ def _status(row: Figures, check: CheckSpec, size: Split | None) -> Status:
         n, events = (row["n"], row["events"] or 0) if "pending" in row else (size.n, size.events) if size else (0, 0)
         if not n or (value is None and min(events, n - events) < 2):
             return "pending"
-    if value is None:
-        return "not_evaluated"
-    breach = _breach(value, check)
-    return "pass" if not breach else "fail" if breach.startswith("fail") else "warn"
+    return "not_evaluated" if value is None else status_by(value, check.limits)
 
 
 def _can_have(split: str, review: Review) -> bool:
@@ -181,9 +175,25 @@ def _groups_compared(check: Check, review: Review) -> list[dict[str, Any]] | Non
     return [{"level": g.level, "rate": 1 - g[rate] if check.metric == "clear_ratio" else g[rate]} for g in groups]
 
 
-def _add_check(number: int, check: CheckSpec, review: Review) -> None:
-    """One outcome for each model: the worst of the rows that the check names."""
+def _latest(check: CheckSpec, wanted: dict[str, str], review: Review) -> str:
+    """The last period that has the figure. Where none has, the last one."""
+    table, column = check.source
+    rows = review.tables.where(table, split=wanted["split"])
+    if not rows:
+        raise SpecError(
+            "there are no periods to take the latest of. They need data.date, and a PSI needs two.", "period"
+        )
+    # A period that still waits for some outcomes would be judged on those that came early.
+    needs_outcomes = _needs_outcomes(check)
+    ready = [row for row in rows if not needs_outcomes or (row.n and not row.pending)]
+    return str(max(row.period for row in ready or [row for row in rows if row[column] is not None] or rows))
+
+
+def outcomes(number: int, check: CheckSpec, review: Review) -> Iterator[Check]:
+    """One for each model: that of the worst of the rows that the check names."""
     wanted = ({"split": review.split} if "split" in TABLES[check.source[0]].KEYS else {}) | check.selectors
+    if check.period == LATEST:
+        wanted["period"] = _latest(check, wanted, review)
     by_model: dict[str | None, list[Figures]] = {}
     for row in _matching(check, wanted, review):
         by_model.setdefault(row.get("model"), []).append(_corrected(row, check, review))
@@ -192,20 +202,16 @@ def _add_check(number: int, check: CheckSpec, review: Review) -> None:
     elif "model" not in wanted and None not in by_model:
         by_model |= {finding.model: [] for finding in review.tables.where(Finding, code="not_fitted")}
     # The verdict is about a champion, so a challenger is checked only by name, or in its comparison.
-    if (champion := review.spec.champion_name) and "model" not in wanted and check.source[0] != "comparisons":
+    if (champion := review.spec.champion_name) and "model" not in wanted and check.source[0] not in _OF_CHALLENGERS:
         by_model = {model: named for model, named in by_model.items() if model in (champion, None)} or {champion: []}
-    for model, named in by_model.items():
-        review.evidence.add(row := _outcome(number, check, model, named, wanted, review))
-        breach = None if row.value is None else _breach(row.value, check)
-        review.evidence.find(
-            "check",
-            row.status,
-            model,
-            row.where.get("variable"),
-            row=row,
-            breach=breach,
-            groups=_groups_compared(row, review),
-        )
+    return (_outcome(number, check, model, named, wanted, review) for model, named in by_model.items())
+
+
+def _add_check(number: int, check: CheckSpec, review: Review) -> None:
+    for row in outcomes(number, check, review):
+        review.evidence.add(row)
+        facts = {"row": row, "breach": breach(row.value, check.limits), "groups": _groups_compared(row, review)}
+        review.evidence.find("check", row.status, row.model, row.where.get("variable"), **facts)
 
 
 def add_declared_checks(review: Review) -> None:

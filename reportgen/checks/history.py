@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from reportgen.checks.limits import identities, limit_changes
 from reportgen.checks.register import register
 from reportgen.core.findings import Evidence
 from reportgen.core.result import Result
@@ -13,7 +15,8 @@ from reportgen.tables import Tables
 from reportgen.tables.cutoffs import Cutoff
 from reportgen.tables.data import Source, Split
 from reportgen.tables.models import Model
-from reportgen.tables.review import Change, PastRun, Recommendation
+from reportgen.tables.monitoring import RunCheck
+from reportgen.tables.review import Change, Check, PastRun, Recommendation
 from reportgen.tables.stability import Stability
 
 RUNS_IN_TREND = 24
@@ -31,7 +34,7 @@ class EarlierRun:
     versions: dict[str, str]
     headlines: list[PastRun]
     tables: Tables
-    """Only the sources, the cutoffs and the register."""
+    """Only the sources, the cutoffs, the checks and the register."""
     figures_hash: str | None
     """Only of the latest run, since it takes time."""
 
@@ -43,7 +46,7 @@ class EarlierRun:
             spec=result.run["spec"],
             versions=result.run["versions"],
             headlines=list(headline_rows(result)),
-            tables=Tables({name: result.tables[name] for name in ("sources", "cutoffs", "register")}),
+            tables=Tables({name: result.tables[name] for name in ("sources", "cutoffs", "checks", "register")}),
             figures_hash=_figures_hash(result.tables) if is_latest else None,
         )
 
@@ -75,6 +78,13 @@ def find_stalled_feed(run: dict[str, Any], evidence: Evidence, earlier: Earlier)
         evidence.find("same_data", "warn" if stalled else "note", created=last.created)
 
 
+def _date_of(size: Split, source: Source) -> str | None:
+    """The data's own date: its last, or the one that it was asked for, or the one in a delivered file's name."""
+    named = re.search(r"((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])(?:[-_.]?(0[1-9]|1\d|2[0-8]))?", source.name)
+    in_name = f"{named[1]}-{named[2]}-{named[3] or '01'}" if named and source.pattern else None
+    return (size.last_date or source.as_of or in_name or "")[:10] or None
+
+
 def headline_rows(result: Result) -> Iterator[PastRun]:
     """Each model's main figures on the split that counts, even where they are undefined there."""
     tables, split = result.tables, result.run["headline_split"]
@@ -84,6 +94,7 @@ def headline_rows(result: Result) -> Iterator[PastRun]:
         yield PastRun(
             created=result.run["created"],
             data=source.as_of or size.last_date or (source.name if source.pattern else None),
+            date=_date_of(size, source),
             verdict=result.verdict,
             model=model.model,
             split=split,
@@ -102,7 +113,8 @@ def headline_row(result: Result) -> dict[str, Any]:
     row = next(row for row in headline_rows(result) if row.model == result.tables.the(Recommendation).model)
     worst_first = sorted(result.concerns, key=lambda f: (f.counts_as != "fail", f.model not in (None, row.model)))
     findings = [{"status": f.counts_as, "title": f.title, "model": f.model, "seen": f.seen} for f in worst_first]
-    return row | {"title": result.run["title"], "findings": findings}
+    changes = [change for change in result.tables.where(Change) if change.topic in ("limit", "check", "spec", "data")]
+    return row | {"title": result.run["title"], "findings": findings, "changes": changes}
 
 
 def _differences(before: Any, after: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
@@ -130,7 +142,9 @@ def _moved(before: float | None, after: float | None) -> bool:
 def _changes(last: EarlierRun, result: Result) -> Iterator[Change]:
     if last.verdict != result.verdict:
         yield Change(topic="verdict", name="verdict", before=last.verdict, after=result.verdict)
-    for key, before, after in _differences(last.spec, result.run["spec"]):
+    spec = result.run["spec"]
+    yield from limit_changes(last.spec["checks"], spec["checks"], result.tables.where(Check))
+    for key, before, after in _differences(last.spec | {"checks": None}, spec | {"checks": None}):
         yield Change(topic="spec", name=key, before=_as_text(before), after=_as_text(after))
     sources = [
         {s.role: f"{s.name} ({s.sha256[:8]})" for s in tables.where(Source)} for tables in (last.tables, result.tables)
@@ -152,10 +166,19 @@ def _changes(last: EarlierRun, result: Result) -> Iterator[Change]:
             )
 
 
+def _run_checks(earlier: Earlier, result: Result) -> Iterator[RunCheck]:
+    numbers = {identity: at for at, identity in enumerate(identities(result.run["spec"]["checks"]), 1)}
+    for run, past in enumerate([*earlier, EarlierRun.of(result, is_latest=False)], 1):
+        known, day = identities(past.spec["checks"]), past.headlines[0].date or past.created[:10]
+        for row in past.tables.where(Check):
+            if number := numbers.get(known[row.check - 1]):
+                yield RunCheck(check=number, model=row.model, run=run, period=day, value=row.value, status=row.status)
+
+
 def add_history(result: Result, earlier: Earlier) -> None:
     listed, today = result.run["spec"]["document"]["findings"], result.run["created"][:10]
     result.tables.add(*register(listed, earlier[-1].tables["register"] if earlier else [], today))
     if earlier:
-        result.tables.add(*_changes(earlier[-1], result))
+        result.tables.add(*_changes(earlier[-1], result), *_run_checks(earlier, result))
         runs = enumerate([*(run.headlines for run in earlier), list(headline_rows(result))], 1)
         result.tables.add(*(PastRun.from_saved(row | {"run": number}) for number, rows in runs for row in rows))

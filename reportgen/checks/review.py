@@ -23,6 +23,8 @@ class Review:
     evidence: Evidence
     split: str
     """The one that is judged."""
+    by_period: dict[str, Tables]
+    """The tables of each period alone."""
 
     @property
     def tables(self) -> Tables:

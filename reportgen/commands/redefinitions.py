@@ -27,15 +27,10 @@ _PLAIN_COLUMNS = {
     "confusion": ("tp", "fp", "fn", "tn", "sensitivity", "specificity", "precision", "npv", "accuracy"),
     "coefficients": ("estimate", "odds_ratio"),
 }
-_NEW_COLUMNS = {
-    "splits": ("effective_rarer",),
-    "cutoffs": ("sensitivity_corrected", "specificity_corrected", "gains_nothing"),
-    "comparisons": ("lower_adjusted", "upper_adjusted", "std_error"),
-    "segments": ("observed_expected_p",),
-    "periods": ("observed_expected_p",),
-    "stability": ("material_by_chance",),
-    "findings": ("facts",),
-}
+_FORMAT_1_METRICS = (
+    *_PLAIN_METRICS,
+    *("auc_drop_p", "auc_drop_two_sample_p", "spiegelhalter_z", "hosmer_lemeshow", "grade_concentration"),
+)
 
 
 @dataclass(frozen=True)
@@ -196,11 +191,13 @@ def redefinitions(saved: Result, fresh: Result) -> list[Redefinition]:
     """Also takes out of `fresh` what the saved format did not hold."""
     if saved.saved_format == FORMAT:
         return []
-    fresh.tables[Metric.TABLE] = [row for row in fresh.tables.where(Metric) if row.metric != "mean_score"]
+    fresh.tables[Metric.TABLE] = [row for row in fresh.tables.where(Metric) if row.metric in _FORMAT_1_METRICS]
     for row in fresh.tables.where(Metric, metric="observed_expected"):
         row.p_value = None
-    fresh.tables["segment_contrasts"] = []
-    for table, columns in _NEW_COLUMNS.items():
+    changes = [_of_checks(change) for change in _since_format_1(saved, fresh)]
+    for table, kind in TABLES.items():
+        held = saved.saved_columns.get(table)
+        fresh.tables[table] = [] if held is None else fresh.tables[table]
         for row in fresh.tables[table]:
-            row.update(dict.fromkeys(columns))
-    return [_of_checks(change) for change in _since_format_1(saved, fresh)]
+            row.update({column: kind.DEFAULTS.get(column) for column in row.keys() - (held or row.keys())})
+    return changes

@@ -20,7 +20,7 @@ from reportgen.tables.row import Row
 TOLERANCE = 1e-7
 NAMED_PER_TABLE = 3
 # A recomputation has no earlier runs, and the sources are compared by their hashes.
-NOT_RECOMPUTED = ("history", "changes", "register", "sources")
+NOT_RECOMPUTED = ("history", "changes", "run_checks", "register", "sources")
 # Words may change between versions of the templates. The figures behind them are compared.
 WORDED = ("message", "title", "seen", "why", "action")
 

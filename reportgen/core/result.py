@@ -1,7 +1,7 @@
 """What a run computes, and all that rendering reads: long tables, and facts about the run."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -21,6 +21,8 @@ class Result:
     """The title, the time, the spec, the design, the policy, hashes, versions and the house style."""
     tables: Tables
     saved_format: int = FORMAT
+    saved_columns: dict[str, set[str]] = field(default_factory=dict)
+    """Of each table that an earlier format held."""
 
     @property
     def templates(self) -> dict[str, str]:
@@ -56,4 +58,6 @@ class Result:
         saved_format = (whole := json.loads(data))["format"]
         whole = migrated(whole)
         tables = Tables({name: list(map(kind.from_saved, whole.get(name, []))) for name, kind in TABLES.items()})
-        return cls(whole["verdict"], whole["run"], tables, saved_format)
+        earlier = [name for name in TABLES if name in whole and saved_format != FORMAT]
+        columns = {name: {column for row in whole[name] for column in row} for name in earlier}
+        return cls(whole["verdict"], whole["run"], tables, saved_format, columns)

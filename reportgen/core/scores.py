@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from scipy.special import expit, logit
 
-from reportgen.stats import Bools
+from reportgen.stats import Bools, Floats
+from reportgen.stats.cases import Cases
 from reportgen.stats.sample import Sample
 
 
@@ -43,6 +44,23 @@ class Refit(NamedTuple):
     """None for out-of-fold scores, which belong to no single fit."""
 
 
+class Step(NamedTuple):
+    """One input set to a low value and to a high one, on every row."""
+
+    expected: str
+    low: str
+    high: str
+    rise: Floats
+
+
+class Trial(NamedTuple):
+    """Some rows, scored as they are and with one input changed at a time."""
+
+    intact: Sample
+    noisy: dict[str, Floats]
+    steps: dict[str, Step]
+
+
 @dataclass(frozen=True)
 class Scores:
     samples: dict[str, Sample]
@@ -60,3 +78,6 @@ class Scores:
     """In a fit with separation: the cases of each split whose log-odds have no finite limit."""
     probabilities: "Scores | None" = None
     """Those that go with a score in points."""
+    mean_terms: Callable[[Cases], dict[str, float]] | None = None
+    """Of a linear model: each term's part of the mean log-odds of some cases."""
+    trial: Trial | None = None

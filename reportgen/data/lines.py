@@ -30,7 +30,7 @@ class Lines:
     about_outcome: dict[str, Any]
     dates: Any
     as_of: date | None
-    """The end of the outcome window, if there is one."""
+    """The day that ends the outcome window and that the last date is held against, where either is wanted."""
     count: Floats | None
     weight: Floats | None
     clusters: Ints | None
@@ -118,6 +118,7 @@ def read_lines(spec: Spec, folder: Path, frame: Any = None) -> Lines:
     clusters, groups = (
         table.labels(wanted.column(name)).codes if name else None for name in (data.cluster, spec.split.group)
     )
+    is_timed = data.window or (spec.date_column and (data.as_of or any(c.metric == "days_stale" for c in spec.checks)))
     return Lines(
         wanted=wanted,
         table=table,
@@ -125,7 +126,7 @@ def read_lines(spec: Spec, folder: Path, frame: Any = None) -> Lines:
         events=counted if events_name else events,
         about_outcome={"target": wanted.target} | about,
         dates=table.dates(wanted.column(spec.date_column)) if spec.date_column else None,
-        as_of=(data.as_of or datetime.now(UTC).date()) if data.window else None,
+        as_of=(data.as_of or datetime.now(UTC).date()) if is_timed else None,
         count=count,
         weight=_amounts(table, columns, weight_name, "weight"),
         clusters=groups if clusters is None else clusters,

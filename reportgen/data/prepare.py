@@ -15,6 +15,7 @@ from reportgen.data import designing, splitting
 from reportgen.data.dropping import Ledger
 from reportgen.data.identifiers import is_identifier, refuse_unusable_groups
 from reportgen.data.lines import Lines, read_lines
+from reportgen.data.quality import add_quality
 from reportgen.data.rows import dataset_of
 from reportgen.data.screening import screen
 from reportgen.data.wanted import columns_in
@@ -81,7 +82,7 @@ def _drop_rows(spec: Spec, lines: Lines, ledger: Ledger, predictors: list[str]) 
             ledger.drop(codes < 0, "missing", wanted.column(column))
     if placed_by := spec.split.column or spec.split.date_column:
         ledger.drop(ledger.split < 0, "missing", wanted.column(placed_by))
-    if lines.as_of and spec.date_column:
+    if spec.data.window and spec.date_column:
         ledger.drop(np.isnat(lines.dates), "missing", wanted.column(spec.date_column))
     # A score is never imputed: a made-up score would be validated as the model's own.
     amounts = filter(None, map(wanted.named_by, ("count", "weight")))
@@ -163,7 +164,6 @@ def prepare(
     ledger.close(policy)
 
     dataset, taken = dataset_of(lines, ledger.kept, terms, frame)
-    lines.columns.clear()
     dataset.modelled = list(dict.fromkeys([*lines.wanted.scores, *whole]))
     # A fitted estimator may take free text or keys, which no table should describe.
     described = [
@@ -172,6 +172,8 @@ def prepare(
     dataset.predictors = sorted(described, key=lines.wanted.names.index)
     design = designing.design_of(method, reason, spec, dataset, split[taken], last)
     _require_rows(design, spec, evidence)
+    add_quality(lines, split, design, policy, evidence)
+    lines.columns.clear()
     _describe(dataset, design, evidence)
     points = [name for name in lines.wanted.scores if name not in lines.wanted.probabilities]
     screen(dataset, design, fitted_on, points, policy, evidence)

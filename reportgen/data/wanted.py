@@ -138,6 +138,9 @@ class WantedColumns:
     def _needed(self) -> list[str]:
         _ = self.categories, self._columns(list(self.spec.data.missing_by_column), "data", "missing_values")
         self._columns(list(self.spec.words.variables), "words", "variables")
+        for name in self.spec.robustness.signs if self.spec.robustness else ():
+            if self.column(name, "robustness", "signs") not in self.modelled:
+                raise SpecError(f"no model uses '{name}'.", "robustness", "signs", name)
         used = {*self.modelled, self.target, *self.structure}
         used |= {*self.scores, *self.of_models("grade"), *self.watched}
         return [name for name in self.header.values() if name in used]

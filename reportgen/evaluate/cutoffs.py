@@ -90,6 +90,11 @@ def _add_confusion(view: ModelView, choice: Choice, evidence: Evidence) -> None:
         )
 
 
+def add_confusion(view: ModelView, evidence: Evidence) -> None:
+    for choice in view.choices:
+        _add_confusion(view, choice, evidence)
+
+
 def add_cutoffs(view: ModelView, evidence: Evidence) -> None:
     choices, draws = {choice.request.label: choice for choice in view.choices}, resample_cutoffs(view, evidence)
     choosing = view.scores.choosing
@@ -108,7 +113,6 @@ def add_cutoffs(view: ModelView, evidence: Evidence) -> None:
                 row |= _uncertainty(view, choice, choosing, draws.get(request.label)) | _holding_up(
                     view, choice, choosing
                 )
-            _add_confusion(view, choice, evidence)
         chosen_on = view.scores.chosen_on if request.fixed is None else "fixed"
         evidence.add(
             Cutoff(criterion=request.label, name=request.name, chooses=request.chooses, chosen_on=chosen_on, **row)

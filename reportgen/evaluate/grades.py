@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from reportgen.core.dataset import as_category
+from reportgen.core.dataset import Category, as_category
 from reportgen.core.findings import Evidence
 from reportgen.evaluate.groups import Group
 from reportgen.evaluate.ranking import add_metric
@@ -12,6 +12,7 @@ from reportgen.evaluate.study import ModelView
 from reportgen.stats import calibration
 from reportgen.stats.intervals import Estimate, binomial_p, holm, jeffreys_p, wilson
 from reportgen.tables.groups import Grade
+from reportgen.tables.monitoring import PeriodGrade
 
 
 def _risks(view: ModelView, groups: dict[str, list[Group]]) -> dict[str, float]:
@@ -47,14 +48,20 @@ def _back_test(view: ModelView, split: str, group: Group) -> Grade:
     return row
 
 
+def _add_mix_by_period(view: ModelView, column: Category, grades: list[str], evidence: Evidence) -> None:
+    split, codes = view.study.design.assessed_on, [column.levels.index(grade) for grade in grades]
+    for period in view.study.periods.get(split, []):
+        shares = column[period.cases.rows].counts(period.cases.mass)[codes] / period.cases.total()
+        evidence.tables.add_columns(PeriodGrade, split=split, period=period.level, grade=np.array(grades), share=shares)
+
+
 def add_grades(view: ModelView, evidence: Evidence) -> None:
     """Grades are listed from the safest, by their mean score."""
     if not view.model.grade:
         return
     name = view.study.dataset.name(view.model.grade)
-    groups = view.study.groups(
-        f"grade {name}", lambda: as_category(view.study.dataset.columns[name]).with_missing_level()
-    )
+    column = as_category(view.study.dataset.columns[name]).with_missing_level()
+    groups = view.study.groups(f"grade {name}", column)
     risks = _risks(view, groups)
     for split, of_split in groups.items():
         grades = [
@@ -67,3 +74,4 @@ def add_grades(view: ModelView, evidence: Evidence) -> None:
         evidence.add(*grades)
         herfindahl = calibration.concentration(np.array([grade.share for grade in grades])) if grades else math.nan
         add_metric(evidence, split, "grade_concentration", Estimate(herfindahl))
+    _add_mix_by_period(view, column, sorted(risks, key=risks.__getitem__), evidence)

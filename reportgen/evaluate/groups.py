@@ -6,12 +6,17 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from reportgen.core.dataset import Category
+from reportgen.core.dataset import MAX_LEVELS, Category
+from reportgen.errors import SpecError
 from reportgen.spec.policy import FEWEST_NAMED, POOLED_LEVEL
 from reportgen.stats import Floats, Ints
 from reportgen.stats.cases import Cases
 from reportgen.support.formats import distinct_numbers
+
+_FORMATS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "quarter": "%Y-Q%q", "year": "%Y"}
+MOST_PERIODS = 24
 
 
 @dataclass(frozen=True)
@@ -55,3 +60,17 @@ def band_names(edges: Floats, shown: Callable[[Any], Any] = np.array) -> list[st
             texts[at] if under_next[at - 1] else f"{texts[at - 1]} to {'under ' * int(under_next[at])}{texts[at]}"
         )
     return [*names, f"> {texts[-1]}"]
+
+
+def periods_of(dates: Any, period: str | None) -> Category:
+    """Left to itself: months, or quarters or years where months would be too many."""
+    codes, days = pd.factorize(dates.astype("datetime64[s]"))
+    distinct = pd.DatetimeIndex(days)
+    for unit in [period] if period else ["month", "quarter", "year"]:
+        names = (distinct if unit == "week" else distinct.to_period("D")).strftime(_FORMATS[unit])
+        levels, positions = np.unique(np.array(names, dtype=str), return_inverse=True)
+        if len(levels) <= MOST_PERIODS:
+            break
+    if len(levels) > MAX_LEVELS:
+        raise SpecError(f"this gives {len(levels):,} periods, and the limit is {MAX_LEVELS:,}.", "stability", "period")
+    return Category(codes, []).recoded(levels.tolist(), positions)

@@ -4,7 +4,7 @@ import numpy as np
 
 from reportgen.core.dataset import Category, Column
 from reportgen.core.findings import Evidence
-from reportgen.evaluate.segments import as_groups
+from reportgen.evaluate.groupings import grouping_of
 from reportgen.evaluate.study import ModelView
 from reportgen.stats import Ints
 
@@ -36,6 +36,6 @@ def find_protected_predictors(view: ModelView, evidence: Evidence) -> None:
         if name in inputs:
             evidence.find("protected_predictor", "note", variable=name, case="named")
             continue
-        groups = as_groups(name, view.study)
+        groups = grouping_of(name, view.study).column
         if proxies := [column for column in inputs if determines(dataset.columns[column], groups, dataset.cases.count)]:
             evidence.find("protected_predictor", "note", variable=name, case="proxy", proxies=proxies)

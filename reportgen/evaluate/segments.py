@@ -1,17 +1,14 @@
 """Performance and error rates by group, and the gaps between groups."""
 
-from functools import partial
 from itertools import starmap
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from reportgen.core.dataset import Category
 from reportgen.core.findings import Evidence
 from reportgen.errors import SpecError, suggest
 from reportgen.evaluate.calls import calls, event_weight
 from reportgen.evaluate.choosing import Choice
-from reportgen.evaluate.groups import Group, band_names
+from reportgen.evaluate.groupings import grouping_of
+from reportgen.evaluate.groups import Group
 from reportgen.evaluate.study import ModelView, Study
 from reportgen.spec.policy import FEWEST_NAMED, POOLED_LEVEL, Policy
 from reportgen.stats.calibration import observed_expected
@@ -19,11 +16,8 @@ from reportgen.stats.discrimination import auc_estimate
 from reportgen.stats.intervals import Share, rate_gap, rate_ratio, wilson
 from reportgen.stats.rates import Rates
 from reportgen.stats.sample import Sample
-from reportgen.stats.stability import quantile_edges
 from reportgen.support import labels
 from reportgen.tables.groups import Segment, SegmentContrast, SegmentGap
-
-MOST_NUMBER_GROUPS = 20
 
 Judged = dict[str, dict[str, Share]]
 """By rate, then by group."""
@@ -32,19 +26,6 @@ Judged = dict[str, dict[str, Share]]
 class Rated(NamedTuple):
     level: str
     share: Share
-
-
-def as_groups(name: str, study: Study) -> Category:
-    """A number with many values is cut at the quintiles of the first split."""
-    column = study.dataset.columns[name]
-    if not isinstance(column, Category):
-        if len(np.unique(column)) <= MOST_NUMBER_GROUPS:
-            column = Category.of_numbers(column)
-        else:
-            first = next(cases for cases in study.design.splits.values() if not np.isnan(column[cases.rows]).all())
-            edges = quantile_edges(column[first.rows], first, 5)
-            column = Category(np.where(np.isnan(column), -1, np.searchsorted(edges, column)), band_names(edges))
-    return column.with_missing_level(last=True)
 
 
 def _judged(groups: list[tuple[Group, Rates]], policy: Policy) -> Judged:
@@ -155,7 +136,7 @@ def _reference(written: str, study: Study, by_split: dict[str, list[Group]]) -> 
 def add_segments(view: ModelView, evidence: Evidence) -> None:
     study = view.study
     for name, written in {study.dataset.name(written): written for written in study.spec.segments}.items():
-        by_split = study.groups(f"segment {name}", partial(as_groups, name, study), pool=True)
+        by_split = study.groups(f"segment {name}", grouping_of(name, study).column, pool=True)
         reference = _reference(written, study, by_split)
         for split, groups in by_split.items():
             _add_variable(view, name, split, groups, reference, evidence)

@@ -20,6 +20,7 @@ from reportgen.stats.stability import (
     MAX_VALUES_WITH_OWN_BIN,
     Binned,
     bins_of,
+    distinct_values,
     psi_noise,
     psi_terms,
     quantile_edges,
@@ -27,6 +28,7 @@ from reportgen.stats.stability import (
 )
 from reportgen.support.formats import distinct_numbers
 from reportgen.support.threads import on_threads
+from reportgen.tables.monitoring import PeriodStability
 from reportgen.tables.stability import Stability, StabilityBin
 
 
@@ -44,19 +46,13 @@ def _sides(design: Design) -> dict[str, Cases]:
     return {"train": cases.known, "test": cases[cases.pending]} if cases.n and cases.n_pending else {}
 
 
-def _distinct(values: Floats, most: int) -> Floats:
-    """The values, or any more than `most` of them. A first look at a few rows usually settles it."""
-    found = np.unique(values[:1000][~np.isnan(values[:1000])])
-    return found if len(found) > most else np.unique(values[~np.isnan(values)])
-
-
 def _number_bins(column: Floats, sides: dict[str, Cases], shown: Callable[[Any], Any]) -> Bins:
     train = column[sides["train"].rows]
-    if len(seen := _distinct(train, MAX_VALUES_WITH_OWN_BIN)) > MAX_VALUES_WITH_OWN_BIN:
+    if len(seen := distinct_values(train, MAX_VALUES_WITH_OWN_BIN)) > MAX_VALUES_WITH_OWN_BIN:
         edges = quantile_edges(train, sides["train"], 10)
         return Bins(band_names(edges, shown), edges, are_deciles=True)
     everywhere = np.concatenate([column[cases.rows] for cases in sides.values()])
-    if len(values := _distinct(everywhere, 2 * MAX_VALUES_WITH_OWN_BIN)) <= 2 * MAX_VALUES_WITH_OWN_BIN:
+    if len(values := distinct_values(everywhere, 2 * MAX_VALUES_WITH_OWN_BIN)) <= 2 * MAX_VALUES_WITH_OWN_BIN:
         return Bins(distinct_numbers(shown(values)) or ["–"], values[:-1])
     edges = with_own_bins(seen, seen) if len(seen) else np.nanmax(everywhere, keepdims=True)
     return Bins(band_names(edges, shown), edges)
@@ -86,25 +82,43 @@ def _add_bins(bins: Bins, before: Binned, now: Binned, keys: dict[str, Any], evi
         )
 
 
+def _bins_for(column: Column, sides: dict[str, Cases], shown: Callable[[Any], Any]) -> Bins:
+    return Bins(column.levels) if isinstance(column, Category) else _number_bins(column, sides, shown)
+
+
+def _add_periods(
+    column: Column, variable: str | None, study: Study, train: tuple[Bins, Binned] | None, evidence: Evidence
+) -> None:
+    split, policy, against = study.design.assessed_on, study.policy, "train"
+    if len(periods := study.periods.get(split, [])) < 2:
+        return
+    if train is None:
+        (first, *periods), sides = periods, {"later": study.design.splits[split]}
+        bins, against = _bins_for(column, {"train": first.cases} | sides, np.array), first.level
+        train = bins, _binned(column, bins, first.cases)
+    for period in periods:
+        now = _binned(column, train[0], period.cases)
+        psi, p_value = psi_terms(train[1], now).sum(), psi_noise(train[1], now, policy.material_psi)[0]
+        drift = psi >= policy.material_psi and p_value < policy.alpha / len(periods)
+        keys: dict[str, Any] = {"variable": variable, "split": split, "period": period.level, "against": against}
+        evidence.add(PeriodStability(**keys, psi=psi, p_value=p_value, drift=drift))
+
+
 def _add_psi(
     column: Column, variable: str | None, study: Study, evidence: Evidence, shown: Callable[[Any], Any] = np.array
 ) -> None:
-    sides = _sides(study.design)
+    sides, train = _sides(study.design), None
     later = {split: cases for split, cases in sides.items() if split != "train"}
-    if not later:
-        return
-    if "train" not in sides:
-        evidence.add(*(Stability(variable=variable, split=split) for split in later))
-        return
-    bins = Bins(column.levels) if isinstance(column, Category) else _number_bins(column, sides, shown)
-    before = _binned(column, bins, sides["train"])
+    if later and "train" in sides:
+        train = (bins := _bins_for(column, sides, shown)), (before := _binned(column, bins, sides["train"]))
     for split, cases in later.items():
         evidence.add(row := Stability(variable=variable, split=split))
-        if len(cases):
+        if train and len(cases):
             now = _binned(column, bins, cases)
             row.psi = psi_terms(before, now).sum()
             row.p_value, row.noise, row.material_by_chance = psi_noise(before, now, study.policy.material_psi)
             _add_bins(bins, before, now, {"variable": variable, "split": split}, evidence)
+    _add_periods(column, variable, study, None if study.design.is_one_sample else train, evidence)
 
 
 def add_score_stability(view: ModelView, evidence: Evidence) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,13 +11,15 @@ from reportgen.core.dataset import Category, Dataset
 from reportgen.core.design import Design
 from reportgen.core.scores import Scale, Scores
 from reportgen.evaluate.choosing import Choice
-from reportgen.evaluate.groups import Group, groups_of
+from reportgen.evaluate.groups import Group, groups_of, periods_of
 from reportgen.spec.cutoffs import CutoffRequest
 from reportgen.spec.models import ModelSpec
 from reportgen.spec.policy import Policy
 from reportgen.spec.schema import Spec
 from reportgen.stats.calibration import Forecasts
 from reportgen.stats.sample import Sample
+
+Found = TypeVar("Found")
 
 
 @dataclass
@@ -25,14 +28,31 @@ class Study:
     policy: Policy
     dataset: Dataset
     design: Design
-    _groups: dict[str, dict[str, list[Group]]] = field(default_factory=dict)
+    _found: dict[str, Any] = field(default_factory=dict)
 
-    def groups(self, key: str, column: Callable[[], Category], pool: bool = False) -> dict[str, list[Group]]:
-        """Each split's cases by the levels of a column. They are found once under this key, for all models."""
-        if key not in self._groups:
-            levels = column()
-            self._groups[key] = {split: groups_of(levels, cases, pool) for split, cases in self.design.splits.items()}
-        return self._groups[key]
+    def once(self, key: str, find: Callable[[], Found]) -> Found:
+        """What all the models share is found once, under this key."""
+        if key not in self._found:
+            self._found[key] = find()
+        return self._found[key]
+
+    def share_with(self, other: "Study", kind: str) -> None:
+        """Take over what another has found, of a kind that does not depend on the design."""
+        self._found |= {key: found for key, found in other._found.items() if key.startswith(kind)}
+
+    def groups(self, key: str, column: Category, pool: bool = False) -> dict[str, list[Group]]:
+        """Each split's cases by the levels of a column."""
+        splits = self.design.splits.items()
+        return self.once(key, lambda: {split: groups_of(column, cases, pool) for split, cases in splits})
+
+    @cached_property
+    def period_column(self) -> Category | None:
+        return None if self.dataset.dates is None else periods_of(self.dataset.dates, self.spec.stability.period)
+
+    @property
+    def periods(self) -> dict[str, list[Group]]:
+        """By split. Empty without dates."""
+        return {} if self.period_column is None else self.groups("periods", self.period_column)
 
 
 @dataclass

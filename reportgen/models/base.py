@@ -128,6 +128,8 @@ class Fitted:
     """Given by a model that has no coefficients to show, for the importance of its terms."""
     runs_off: Callable[[Ints], Bools] | None = None
     """Given under separation: whether each row's log-odds grow without limit as the fit goes on."""
+    mean_terms: Callable[[Cases], dict[str, float]] | None = None
+    """Given by a linear model: each term's part of the mean log-odds."""
 
     def sample(self, cases: Cases) -> Sample:
         return Sample(self.score(cases.rows) if len(cases) else np.empty(0), cases)

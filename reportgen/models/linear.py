@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,8 @@ def linear_model(
 ) -> Fitted:
     terms = [block.name for block, columns in matrix.spans if beta[columns].any()]
     score = in_blocks(lambda rows: matrix.transform(rows) @ beta)
-    return Fitted(score, Scale.LOG_ODDS, describe, parameters or int(np.count_nonzero(beta)), terms)
+    parameters = parameters or int(np.count_nonzero(beta))
+    return Fitted(score, Scale.LOG_ODDS, describe, parameters, terms, mean_terms=partial(matrix.mean_terms, beta))
 
 
 def null_deviance(job: Job) -> float:

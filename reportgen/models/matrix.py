@@ -10,13 +10,14 @@ import numpy as np
 
 from reportgen.core.findings import Evidence
 from reportgen.errors import InputError
-from reportgen.models.base import Job, NotFitted, Replaced
+from reportgen.models.base import SCORING_BLOCK, Job, NotFitted, Replaced
 from reportgen.models.extremes import ordinary_range, standardise
 from reportgen.models.factors import Factor, build_factor
 from reportgen.spec.formula import Node
 from reportgen.spec.policy import FEWEST_NAMED
 from reportgen.spec.terms import Term, term_name
 from reportgen.stats import Bools, Floats, Ints
+from reportgen.stats.cases import Cases
 
 MAX_COLUMNS = 2_000
 MAX_CELLS = 1_000_000_000
@@ -168,6 +169,12 @@ class ModelMatrix:
         columns[1:] -= self.centre[:, None]
         columns[1:] /= self.scale[:, None]
         return self._select(columns)
+
+    def mean_terms(self, beta: Floats, cases: Cases) -> dict[str, float]:
+        mass = np.ones(len(cases)) if cases.mass is None else cases.mass
+        blocks = (slice(start, start + SCORING_BLOCK) for start in range(0, len(cases), SCORING_BLOCK))
+        parts = beta * sum(mass[at] @ self.transform(cases.rows[at]) for at in blocks) / cases.total()
+        return {block.name: float(parts[columns].sum()) for block, columns in self.spans}
 
     @property
     def spans(self) -> list[tuple[Block, Ints]]:

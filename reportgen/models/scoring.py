@@ -15,6 +15,7 @@ from reportgen.models.base import Fitted, Job, NotFitted
 from reportgen.models.families import family_of, fit, out_of_fold
 from reportgen.models.importance import add_importance
 from reportgen.models.matrix import matrix_for
+from reportgen.models.trials import trial_of
 from reportgen.spec.models import KINDS
 from reportgen.spec.schema import Spec
 from reportgen.stats import Bools, Floats
@@ -169,7 +170,9 @@ def _score(job: Job, design: Design, choose: Choose, evidence: Evidence) -> Scor
     refitted = chosen_on and (design.resamples or (job.spec.cutoffs.refit and trained))
     refits = partial(_refits, job, design, chosen_on) if chosen_on and refitted else None
     probabilities = _given_probabilities(job, design)
-    return Scores(samples, fitted.scale, trained, chosen_on, choosing, fold_cutoffs, refits, runaway, probabilities)
+    trial = trial_of(job, design.splits["train" if design.reuses_rows else design.assessed_on])
+    parts = (fold_cutoffs, refits, runaway, probabilities, fitted.mean_terms, trial)
+    return Scores(samples, fitted.scale, trained, chosen_on, choosing, *parts)
 
 
 def score_models(spec: Spec, dataset: Dataset, design: Design, choose: Choose, evidence: Evidence) -> dict[str, Scores]:

@@ -22,6 +22,7 @@ from reportgen.render.facts.cutoffs import costlier_error, ladder, trade_off, us
 from reportgen.render.facts.discrimination import standing
 from reportgen.render.facts.evidence import evidence_of
 from reportgen.render.facts.models import coefficients_of, lda_with_same_means
+from reportgen.render.facts.monitoring import monitoring_facts
 from reportgen.render.facts.report import Report
 from reportgen.render.facts.summary import finding_groups
 from reportgen.render.framework import cross_reference
@@ -122,6 +123,7 @@ class Composer:
             "focus": report.focus,
             "leading": report.leading,
             "comparison": standing(report),
+            "monitoring": monitoring_facts(report),
             "trade_off": partial(trade_off, report),
             "ladder": partial(ladder, report),
             "costlier_error": costlier_error,
@@ -139,7 +141,7 @@ class Composer:
             **MARKS,
         }
         with template_faults(self.overrides):
-            for kind in (*["html"] * (dialect == "mail"), dialect, "phrases", "tables"):
+            for kind in (*["html"] * (dialect == "mail"), dialect, "phrases", "changes", "tables"):
                 # A macro that the user's copy of a file lacks comes from the packaged one.
                 name = f"macros/{kind}.j2"
                 for source in (*[f"packaged/{name}"] * (name in self.overrides), name):
@@ -169,5 +171,9 @@ def with_images(html: str, sources: Sequence[str]) -> str:
     return re.sub(r'(?<=<img src=")figures/(\d+)\.svg', lambda found: sources[int(found[1])], html)
 
 
+def as_data_url(svg: bytes) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+
+
 def embedded(html: str, drawings: Sequence[bytes]) -> str:
-    return with_images(html, [f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}" for svg in drawings])
+    return with_images(html, list(map(as_data_url, drawings)))

@@ -31,6 +31,38 @@ def period(grammar: Grammar, name: str) -> str:
     return month(grammar, name) if re.fullmatch(r"\d{4}-\d\d", name) else name
 
 
+def short_period(grammar: Grammar, name: str) -> str:
+    """For the head of a narrow column: Dec, Q4, W52 or 12-31, without the year."""
+    return grammar["short_months"][int(name[5:]) - 1] if re.fullmatch(r"\d{4}-\d\d", name) else name[5:] or name
+
+
+def group(grammar: Grammar, condition: Mapping[str, Any]) -> str:
+    """A level of a variable, or a range of one such as "> 3"."""
+    if not condition["is_range"]:
+        return grammar["group"].format(condition["variable"], condition["level"])
+    sign, edge = condition["level"].split(" ", 1)
+    unit = getattr(condition["variable"], "unit", None)
+    return grammar["group_range"][sign].format(condition["variable"], f"{edge} {unit}" if unit else edge)
+
+
+def check_title(words: Mapping[str, Any], spec: Mapping[str, Any], check: Mapping[str, Any]) -> str:
+    """Its own name, or its figure with the rows that it is about."""
+    declared, figure = spec["checks"][check["check"] - 1], words["figure"].get(check["metric"], check["metric"])
+    where, worst = check["where"], words["worst"]
+    if "variable" in where or (check["model"] and check["table"].endswith("stability")):
+        subject = (
+            worst["score"]
+            if "variable" not in where
+            else where["variable"]
+            if declared["variable"]
+            else worst["variable"]
+        )
+        figure = words["grammar"]["of"].format(figure, subject)
+    about = [str(where[key]) if declared[key] else worst[key] for key in ("level", "grade") if key in where]
+    field = [words["field"].get(check["field"], check["field"])] if check["field"] else []
+    return check["name"] or ", ".join([figure, *field, *about])
+
+
 def gap(grammar: Grammar, value: float) -> str:
     """A difference between AUCs, which never reads as 0 unless it is."""
     if value and value < 0.0001:
@@ -49,4 +81,7 @@ def _as_filter(function: Callable[..., str]) -> Callable[..., str]:
     return pass_context(lambda context, *given, **named: function(context["words"]["grammar"], *given, **named))
 
 
-FILTERS = {function.__name__: _as_filter(function) for function in (listing, spelled, month, period, gap, change)}
+FILTERS = {
+    function.__name__: _as_filter(function)
+    for function in (listing, spelled, month, period, short_period, group, gap, change)
+} | {"check_title": pass_context(lambda context, check: check_title(context["words"], context["spec"], check))}

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from reportgen.core.result import Result
+from reportgen.render.document import Panel, as_data_url
 from reportgen.render.environment import environment_for
 from reportgen.support.resources import template_data
 
@@ -21,6 +23,20 @@ def _link(folder: Path | None, page_folder: Path) -> str | None:
     return quote(Path(os.path.relpath(target.resolve(), page_folder.resolve())).as_posix()) if target else None
 
 
+def _trend(result: Result) -> list[tuple[str, str]]:
+    """Each figure that two runs have, with its drawing."""
+    history = result.tables["history"]
+    model, split = history[-1].model, history[-1].split
+    own = result.tables.where("history", model=model, split=split)
+    names = [name for name in ("auc", "observed_expected", "psi") if sum(row[name] is not None for row in own) > 1]
+    if not names:
+        return []
+    from reportgen.render.figures import draw
+
+    panels = [Panel("history", (("figure", name), ("models", [model]), ("across", 3))) for name in names]
+    return list(zip(names, map(as_data_url, draw(result, panels, "svg")), strict=True))
+
+
 def index_page(kind: str, rows: Sequence[Mapping[str, Any]], page_folder: Path) -> bytes:
     """Each row has `folder`, and a run's headline figures or an `error`."""
     return (
@@ -29,6 +45,7 @@ def index_page(kind: str, rows: Sequence[Mapping[str, Any]], page_folder: Path) 
         .render(
             kind=kind,
             runs=[{**row, "link": _link(row["folder"], page_folder)} for row in rows],
+            trends=[(row, drawn) for row in rows if "trend" in row and (drawn := _trend(row["trend"]))],
             words=template_data("words.toml", {}),
             theme=template_data("theme.toml", {}),
         )

@@ -1,6 +1,7 @@
 """The `checks` key."""
 
-from typing import Self
+from collections.abc import Mapping
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -10,7 +11,17 @@ from reportgen.tables import TABLES
 from reportgen.tables.ranking import METRICS
 
 SELECTORS = ("model", "split", "criterion", "variable", "level", "grade", "against", "period")
+LATEST = "latest"
 LIMITS = ("fail_below", "warn_below", "warn_above", "fail_above")
+
+
+def breach(value: float | None, limits: Mapping[str, Any]) -> str | None:
+    """The name of the worst limit that the value is past."""
+    for name in ("fail_below", "fail_above", "warn_below", "warn_above"):
+        limit = limits[name]
+        if limit is not None and value is not None and (value < limit if name.endswith("below") else value > limit):
+            return name
+    return None
 
 
 class CheckSpec(Section):
@@ -25,7 +36,7 @@ class CheckSpec(Section):
     level: Text | None = None
     grade: Text | None = None
     against: Text | None = None
-    period: Text | None = None
+    period: Text | None = Field(None, description="Such as 2026-12, or latest.")
     fail_below: float | None = None
     warn_below: float | None = None
     warn_above: float | None = None

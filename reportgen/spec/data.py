@@ -204,6 +204,21 @@ class StabilitySpec(Section):
     period: Literal["day", "week", "month", "quarter", "year"] | None = None
 
 
+def _sign(given: Any) -> Any:
+    return {"+": "raises", "-": "lowers", "−": "lowers"}.get(given, given) if isinstance(given, str) else given
+
+
+class RobustnessSpec(Section):
+    noise: float = Field(0.1, gt=0, le=1, description="In standard deviations, or the share of categories drawn anew.")
+    signs: dict[Text, Annotated[Literal["raises", "lowers"], BeforeValidator(_sign)]] = Field(
+        {}, description="What a higher value of each predictor should do to the risk."
+    )
+
+    @classmethod
+    def expand(cls, given: Any) -> Any:
+        return {} if given is True else given
+
+
 class SegmentSpec(Section):
     reference: Text | None = Field(
         None, description="The group that the others are compared with. Left out: the largest."

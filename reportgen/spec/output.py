@@ -13,7 +13,7 @@ Engine = Literal["weasyprint", "quarto"]
 FORMATS: tuple[str, ...] = get_args(Format)
 SECTIONS = (
     *("summary", "scope", "data", "models", "discrimination", "cutoffs", "calibration"),
-    *("stability", "segments", "checks", "appendix", "framework"),
+    *("monitoring", "stability", "segments", "robustness", "checks", "appendix", "framework"),
 )
 
 

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from reportgen.errors import suggest
 from reportgen.spec.checks import CheckSpec
 from reportgen.spec.cutoffs import CURRENT, CutoffsSpec
-from reportgen.spec.data import DataSpec, SegmentSpec, SplitSpec, StabilitySpec
+from reportgen.spec.data import DataSpec, RobustnessSpec, SegmentSpec, SplitSpec, StabilitySpec
 from reportgen.spec.fields import Mistake, OneOrMany, Section, Text, Texts
 from reportgen.spec.models import ModelSpec
 from reportgen.spec.output import DocumentSpec, EmailSpec, ReportSpec
@@ -59,6 +59,9 @@ class Spec(Section):
         Field({}, description="Columns whose groups are compared.")
     )
     stability: StabilitySpec = Field(default_factory=StabilitySpec)
+    robustness: Annotated[RobustnessSpec | None, BeforeValidator(lambda given: None if given is False else given)] = (
+        None
+    )
     checks: Annotated[list[CheckSpec], OneOrMany] = []
     policy: PolicySpec = Field(default_factory=PolicySpec)
     words: Annotated[WordsSpec, BeforeValidator(lambda given: given, WordsSpec | str)] = Field(
@@ -152,6 +155,13 @@ class Spec(Section):
                 "policy",
                 "verdict_from",
             )
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_scored_again(self) -> Self:
+        if self.robustness and all(model.kind == "score" for model in self.models.values()):
+            message = "a score column cannot be scored again. Give the model as an equation or an estimator."
+            raise Mistake(message, "robustness")
         return self
 
     @model_validator(mode="after")

@@ -13,6 +13,12 @@ from reportgen.stats.uncertainty import chi_square_scale
 MAX_VALUES_WITH_OWN_BIN = 10
 
 
+def distinct_values(values: Floats, most: int) -> Floats:
+    """The values, or any more than `most` of them. A first look at a few rows usually settles it."""
+    found = np.unique(values[:1000][~np.isnan(values[:1000])])
+    return found if len(found) > most else np.unique(values[~np.isnan(values)])
+
+
 def with_own_bins(edges: Floats, values: Floats) -> Floats:
     """The edges, with one more just under each of these values."""
     return np.union1d(edges, np.nextafter(values, -np.inf))

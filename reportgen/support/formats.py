@@ -28,6 +28,11 @@ def amount(value: float | None) -> str:
     return fixed(value, 1) if abs(value) >= 1 else significant(value, 2)
 
 
+def brief(value: float | None) -> str:
+    """For a narrow cell."""
+    return count(value) if value is None or abs(value) >= 10 else fixed(value, 2)
+
+
 def significant(value: float | None, digits: int = 3) -> str:
     if value is None:
         return UNDEFINED
@@ -164,7 +169,7 @@ def listing(items: Iterable[object], most: int = 8, pair: str = "{} and {}", mor
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
-        *(amount, times, capitalised, distinct_percents),
+        *(amount, brief, times, capitalised, distinct_percents),
         *(fixed, count, significant, probability, percent, p_value, p_equals, beside, exact, distinct_numbers),
         *(outwards, odds_ratios, uncapitalised, paragraphs, plural),
     )

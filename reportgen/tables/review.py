@@ -5,11 +5,16 @@ from typing import Any, Literal
 from reportgen.tables.row import FILLED_IN, Number, Row
 
 Status = Literal["pass", "note", "warn", "fail", "not_evaluated", "pending"]
+WORST_FIRST: tuple[Status, ...] = ("fail", "not_evaluated", "warn", "pending", "pass")
+"""Of a declared check."""
+
 # Among findings of one status, what matters most comes first.
 CODES = (
-    *("check", "same_data", "leakage", "worse_than_chance", "no_discrimination", "not_fitted", "special_code"),
+    *("check", "same_data", "leakage", "repeated_rows", "worse_than_chance", "no_discrimination"),
+    *("not_fitted", "special_code"),
     *("not_converged", "auc_drop", "period_drop", "drift", "miscalibration", "segment_miscalibration"),
-    *("period_miscalibration", "grade_backtest", "separation", "overfitting", "no_holdout", "no_gain"),
+    *("weak_segment", "period_miscalibration", "grade_backtest", "wrong_sign"),
+    *("separation", "overfitting", "no_holdout", "no_gain"),
     *("idle_cutoff", "segment_gap"),
     *("protected_predictor", "pending_outcomes", "rows_dropped", "too_few_events", "too_few_clusters"),
     *("not_evaluated", "unseen_level", "identifier", "collinear", "encoding_guessed", "tied_cutoffs"),
@@ -90,6 +95,7 @@ class PastRun(Row, table="history", keys="run model"):
     model: str
     created: str
     data: str | None
+    date: str | None = None
     verdict: str
     split: str
     n: float
@@ -102,13 +108,17 @@ class PastRun(Row, table="history", keys="run model"):
 
 
 class Change(Row, table="changes", keys="topic name model"):
-    """What differs from the run before."""
+    """What differs from the run before. For a limit, `would_be` is the check's status by the earlier limits."""
 
     topic: str
     name: str
     model: str | None = None
     before: Any
     after: Any
+    check: int | None = None
+    limit: str | None = None
+    loosened: bool | None = None
+    would_be: str | None = None
 
 
 class Registered(Row, table="register", keys="id"):

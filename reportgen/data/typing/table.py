@@ -92,8 +92,8 @@ class SourceTable:
             self._outcomes,
             [levels.index(level) for level in rest if level not in negative],
             f"is neither the positive value '{event}' nor a negative one "
-            f"({listing(spec.negative or negative, pair='{} or {}')}). Correct it, or list it under data.positive, with "
-            "every non-event value under data.negative, or to leave such rows out, under data.indeterminate.",
+            f"({listing(spec.negative or negative, pair='{} or {}')}). Correct it, or list it under data.positive, "
+            "with every non-event value under data.negative, or to leave such rows out, under data.indeterminate.",
         )
         is_event = np.array([*(level in positive for level in levels), False])[self._outcomes.codes]
         return is_event, event, negative or spec.negative

@@ -18,6 +18,11 @@ _SHOWN_IN = {
     "smooths": "smooths-{model}",
     "period_drop period_miscalibration periods": "periods",
     "drift stability": "psi",
+    "period_stability period_calls period_grades": "mix periods",
+    "weak_segment": "spots",
+    "attribution": "attribution",
+    "repeated_rows quality row_quality": "quality splits",
+    "wrong_sign effects robustness": "robustness-{trial}",
     "miscalibration": "calibration",
     "grade_backtest grades": "grades-{rating}",
     "segment_miscalibration segments": "segment-{segment}",
@@ -49,8 +54,9 @@ def evidence_of(report: Report, about: Finding | Check) -> list[str]:
     numbers = {
         "model": _number(about.model, [model.model for model in report.models]),
         "rating": _number(about.model, [grade.model for grade in tables.where(Grade, split=report.split)]),
+        "trial": _number(about.model, [row.model for row in tables["robustness"]]),
         "segment": _number(variable, [group.variable for group in tables.where(Segment)]),
     }
     # Groups and periods are shown only for the model that the report is about.
-    is_shown = about.model == report.focus.model or not subject.startswith(("segment", "period"))
+    is_shown = about.model == report.focus.model or not subject.startswith(("segment", "period", "weak", "attrib"))
     return [f"tbl-{name.format(**numbers)}" for name in _TABLES.get(subject, []) if is_shown or name == "gaps"]

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from reportgen.render.facts.report import Report
+from reportgen.render.facts.timeline import PLACES_IN_GRID
 from reportgen.tables.data import Split
 from reportgen.tables.groups import Period
+from reportgen.tables.monitoring import PeriodGrade, PeriodStability
 from reportgen.tables.stability import Stability
 
 PERIODS_LISTED = 60
@@ -26,6 +28,13 @@ class StabilityFacts:
     off_level: list[str]
     """The periods whose interval of observed over expected excludes 1."""
     undated: float
+    mix: list[Period]
+    """The periods whose rows are described, whatever their outcomes."""
+    grades: list[str]
+    against: str | None
+    """What each period's PSI is against: train, or the first period."""
+    watched: dict[str, dict[str, PeriodStability]]
+    """By variable and period, the variable that has drifted most first."""
 
 
 def stability_facts(report: Report) -> StabilityFacts:
@@ -40,7 +49,17 @@ def stability_facts(report: Report) -> StabilityFacts:
     listed = drawn[-PERIODS_LISTED:]
     ranked = sorted((row for row in listed if row.auc is not None), key=lambda row: row["auc"])
     levels = [row for row in listed if row.observed_expected is not None]
+    mix = [row for row in listed if row.split == report.split][-PLACES_IN_GRID:]
+    by_period = [row for row in tables.where(PeriodStability) if row.period in {each.period for each in mix}]
+    watched: dict[str, dict[str, PeriodStability]] = {}
+    for row in sorted(by_period, key=lambda row: (not row.drift, -(row.psi or 0))):
+        if row.variable:
+            watched.setdefault(row.variable, {})[row.period] = row
     return StabilityFacts(
+        mix=mix if by_period else [],
+        grades=list(dict.fromkeys(row.grade for row in tables.where(PeriodGrade, model=report.focus.model))),
+        against=by_period[0].against if by_period else None,
+        watched=watched,
         measured=measured,
         drifted=[row for row in measured if row.drift],
         is_steady={row.drift for row in measured} - {None} == {False},

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from reportgen.render.facts.calibration import calibration_facts
 from reportgen.render.facts.report import Report
 from reportgen.stats import CHANCE
-from reportgen.tables.review import Check, Finding, Status
+from reportgen.tables.monitoring import PeriodStability
+from reportgen.tables.ranking import PROBABILITY_METRICS
+from reportgen.tables.review import WORST_FIRST, Check, Finding, Status
 from reportgen.tables.stability import Stability
 
 CHECKS_LISTED = 14
@@ -39,10 +41,9 @@ def finding_groups(report: Report) -> list[FindingGroup]:
 
 
 def _worst_first(report: Report) -> list[Check]:
-    order = ("fail", "not_evaluated", "warn", "pending", "pass")
     return sorted(
         report.tables.where(Check),
-        key=lambda check: (order.index(check.status), check.model not in (None, report.focus.model)),
+        key=lambda check: (WORST_FIRST.index(check.status), check.model not in (None, report.focus.model)),
     )
 
 
@@ -77,9 +78,15 @@ def _ruled_out(report: Report) -> list[str]:
     own = [finding for finding in report.tables.where(Finding) if finding.model in (None, report.focus.model)]
     found = {finding.code for finding in own}
     if (
-        found & {"grade_backtest", "segment_miscalibration", "period_miscalibration"}
+        found & {"grade_backtest", "segment_miscalibration", "period_miscalibration", "weak_segment"}
         or report.focus.model not in calibration_facts(report).clear
     ):
+        found.add("miscalibration")
+    # A limit that is past says more than a test that found nothing.
+    past = {check.metric for check in report.tables.where(Check) if check.status in ("warn", "fail")}
+    if "psi" in past or report.tables.where(PeriodStability, drift=True):
+        found.add("drift")
+    if past & {*PROBABILITY_METRICS, "jeffreys_p", "binomial_p"}:
         found.add("miscalibration")
     return [fault for fault, was_tested in tested.items() if was_tested and fault not in found]
 

@@ -18,7 +18,8 @@ CHARTS: dict[str, Callable[..., None]] = {
         *(discrimination.roc, discrimination.precision_recall, discrimination.gains),
         *(cutoffs.criterion, cutoffs.rates, cutoffs.scores),
         *(probabilities.calibration, probabilities.decision, probabilities.grades),
-        *(models.smooth, models.importance, trends.periods, trends.history),
+        *(models.smooth, models.importance),
+        *(trends.periods, trends.history, trends.check, trends.cause, trends.grade_mix),
     )
 }
 

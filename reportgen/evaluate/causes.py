@@ -1,0 +1,209 @@
+"""Search the groups for the best account of each figure that has moved."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from reportgen.core.findings import Evidence
+from reportgen.evaluate.groupings import Grouping, grouping_of, searched, segment_names, watched_names
+from reportgen.evaluate.moves import LONE_MOVE_PART, Comparison, comparison_of, level_of, measures_of
+from reportgen.evaluate.shifts import add_score_shift, explain_shift
+from reportgen.evaluate.study import ModelView
+from reportgen.spec.policy import FEWEST_NAMED, POOLED_LEVEL
+from reportgen.stats import Z95, Floats, ratio
+from reportgen.stats.accounts import Levels, Parts, Quotient, mix_and_within
+from reportgen.stats.discrimination import auc
+from reportgen.stats.sample import Sample
+from reportgen.tables.monitoring import Attribution, Cause, CausePoint, Move
+
+CAUSES_KEPT = 3
+# A group is named only if it may account for this much of a move.
+LEAST_PART = 0.5
+SHARE_MOVED_Z = 3.3
+
+
+def _by_level(quotient: Quotient, grouping: Grouping) -> Levels:
+    return quotient.by_level(grouping.column.codes[quotient.cases.rows], len(grouping.column.levels))
+
+
+def _add_attribution(view: ModelView, evidence: Evidence) -> None:
+    if not (level := level_of(view)) or "train" not in level.samples or not level.samples["train"].cases.n:
+        return
+    quotients = {split: level.quotient(sample) for split, sample in level.samples.items() if sample.cases.n}
+    train, count = quotients.pop("train"), view.study.dataset.cases.count
+    for grouping in searched(view) if quotients and np.isfinite(train.value) else ():
+        # Levels that are too small to name are added up as one.
+        is_named = grouping.column.counts(count) >= FEWEST_NAMED
+        names = [*np.array(grouping.column.levels, dtype=object)[is_named], POOLED_LEVEL]
+        pooled = grouping.column.recoded(names, np.where(is_named, np.cumsum(is_named) - 1, len(names) - 1))
+        before = train.by_level(pooled.codes[train.cases.rows], len(names))
+        for split, quotient in quotients.items():
+            if not np.isfinite(quotient.value):
+                continue
+            now = quotient.by_level(pooled.codes[quotient.cases.rows], len(names))
+            mix, within = mix_and_within(before, now)
+            columns = {
+                "level": np.array(names, dtype=object),
+                "share_before": before.cases / before.cases.sum(),
+                "share": now.cases / now.cases.sum(),
+                "before": ratio(before.top, before.bottom),
+                "now": ratio(now.top, now.bottom),
+                "mix": mix,
+                "within": within,
+                "excess": quotient.cases.in_weight_units(now.top - now.bottom),
+            }
+            seen = {name: values[before.cases + now.cases > 0] for name, values in columns.items()}
+            evidence.tables.add_columns(Attribution, split=split, variable=grouping.variable, **seen)
+
+
+def _share_moved(comparison: Comparison, before: Parts, now: Parts, least: float) -> Any:
+    mean, gap = (before.share + now.share) / 2, np.abs(now.share - before.share)
+    variance = mean * (1 - mean) * sum(1 / sample.cases.uncertainty.draws for sample in comparison.samples)
+    return (gap >= least) & (gap > SHARE_MOVED_Z * np.sqrt(variance))
+
+
+def _evidence_for(comparison: Comparison, before: Parts, now: Parts, mix: Floats, share_moved: Any) -> Floats:
+    """A z for each group: that its gap to the rest has opened, or that it has a gap and its share has changed."""
+    way, size = np.sign(comparison.change), abs(comparison.change)
+    first, last = way * comparison.before.gap(before), way * comparison.now.gap(now)
+    z_before, z_now = ratio(first, np.sqrt(before.variance)), ratio(last, np.sqrt(now.variance))
+    opened = ratio(last - first, np.sqrt(before.variance + now.variance))
+    if comparison.measure.ideal:
+        # Every group should be at the ideal, so one without a gap in the baseline is judged on its gap now.
+        opened = np.where(z_before > Z95, opened, np.fmax(opened, z_now))
+    grew = np.sign(now.stake - before.stake)
+    by_mix = np.where(share_moved & (way * mix >= LEAST_PART * size), grew * z_now, np.nan)
+    rest_moved = way * (now.outside - before.outside) - Z95 * np.sqrt(before.outside_variance + now.outside_variance)
+    return np.where(rest_moved < (1 - LEAST_PART) * size, np.fmax(opened, by_mix), np.nan)
+
+
+def _candidates(view: ModelView, comparison: Comparison, grouping: Grouping) -> Iterator[tuple[float, Cause]]:
+    policy = view.study.policy
+    before, now = (
+        _by_level(side, grouping).parts(grouping.members, side.cases.effective_rarer)
+        for side in (comparison.before, comparison.now)
+    )
+    # A group that is new is taken to have had its present gap to the rest.
+    was = np.where(np.isnan(before.inside), before.outside + now.inside - now.outside, before.inside)
+    gaps = was - before.outside, now.inside - now.outside
+    mix, within = (now.stake - before.stake) * sum(gaps) / 2, (now.stake + before.stake) / 2 * (gaps[1] - gaps[0])
+    share_moved = _share_moved(comparison, before, now, policy.material_share_of_rows)
+    z = _evidence_for(comparison, before, now, mix, share_moved)
+    for at in np.flatnonzero(now.evidence >= policy.group_events):
+        cause = Cause(
+            measure=comparison.measure.name,
+            variable=grouping.variable,
+            level=grouping.names[at],
+            is_range=bool(at < grouping.ranges),
+            stands_out=False,
+            share_before=before.share[at],
+            share=now.share[at],
+            share_moved=share_moved[at],
+            before=before.inside[at],
+            now=now.inside[at],
+            rest_before=before.outside[at],
+            rest_now=now.outside[at],
+            mix=mix[at],
+            within=within[at],
+            excess=comparison.now.cases.in_weight_units(now.excess[at]) if comparison.measure.ideal else None,
+        )
+        yield float(np.nan_to_num(z[at], nan=-np.inf)), cause
+
+
+def _ranked(view: ModelView, found: list[tuple[float, Cause]]) -> list[Cause]:
+    """By Bonferroni's p. The level is shared equally by groups whose share has moved, other segments, and the rest."""
+    segments = segment_names(view.study)
+    families = [2 if cause.share_moved else cause.variable in segments for _, cause in found]
+    by_log_p = []
+    for (z, cause), family in zip(found, families, strict=True):
+        log_p = float(log_ndtr(-z)) + np.log(len(set(families)) * families.count(family))
+        cause.p_value = np.exp(min(log_p, 0))
+        cause.stands_out = cause["p_value"] < view.study.policy.alpha
+        by_log_p += [(round(log_p, 9), cause)] * (z > 0)
+    best: dict[str, Cause] = {}
+    for _, cause in sorted(by_log_p, key=lambda pair: pair[0]):
+        best.setdefault(cause.variable, cause)
+    return list(best.values())[:CAUSES_KEPT]
+
+
+def _inside_and_outside(view: ModelView, comparison: Comparison, cause: Cause, sample: Sample) -> list[float]:
+    """The figure in the group and in the rest, and the group's share. An AUC is that of each part alone."""
+    grouping = grouping_of(cause.variable, view.study)
+    inside = grouping.members[grouping.names.index(cause["level"])][grouping.column.codes[sample.cases.rows]]
+
+    def figure(part: Sample) -> float:
+        if part.cases.number() < FEWEST_NAMED:
+            return np.nan
+        return auc(part.tally) if cause.measure == "auc" else comparison.measure.quotient(part).value
+
+    return [figure(sample[inside]), figure(sample[~inside]), sample.cases.mean(inside)]
+
+
+def _add_points(view: ModelView, comparison: Comparison, cause: Cause, evidence: Evidence) -> None:
+    split, column = view.study.design.assessed_on, view.study.period_column
+    sample = comparison.measure.samples[split]
+    parts: list[tuple[str, str | None, Sample]] = [(split, None, sample)]
+    if column and len(present := np.unique(codes := column.codes[sample.cases.rows])) > 1:
+        parts = [(split, column.levels[code], sample[codes == code]) for code in present if code >= 0]
+    if comparison.baseline != "earlier":
+        parts.insert(0, (comparison.baseline, None, comparison.samples[0]))
+    for name, period, part in parts:
+        inside, outside, share = _inside_and_outside(view, comparison, cause, part)
+        evidence.add(
+            CausePoint(measure=cause.measure, split=name, period=period, inside=inside, outside=outside, share=share)
+        )
+
+
+def _explain(view: ModelView, comparison: Comparison, move: Move, evidence: Evidence) -> list[Cause]:
+    found = [pair for grouping in searched(view) for pair in _candidates(view, comparison, grouping)]
+    move.searched, causes = len(found), _ranked(view, found)
+    for cause in causes if comparison.measure.name == "auc" else ():
+        before, now = (_inside_and_outside(view, comparison, cause, sample) for sample in comparison.samples)
+        cause.before, cause.rest_before, cause.now, cause.rest_now = *before[:2], *now[:2]
+    if causes and causes[0].stands_out:
+        _add_points(view, comparison, causes[0], evidence)
+    return causes
+
+
+def _add_move(view: ModelView, comparison: Comparison, evidence: Evidence) -> None:
+    alpha, measure, now = view.study.policy.alpha, comparison.measure, comparison.now
+    evidence.add(
+        move := Move(
+            measure=measure.name,
+            split=view.study.design.assessed_on,
+            baseline=comparison.baseline,
+            since=comparison.since,
+            before=comparison.before.value,
+            now=now.value,
+            p_value=comparison.p_value,
+            state="even" if comparison.has_moved(LONE_MOVE_PART * alpha) else "noise",
+            is_small=comparison.is_small,
+            excess=now.cases.in_weight_units(now.cases.total(now.top - now.bottom)) if measure.ideal else None,
+        )
+    )
+    if measure.name == "score":
+        causes = explain_shift(view, comparison, move) if move.state == "even" else []
+    else:
+        # The group has to lie on the side of the move, which makes this test one-sided.
+        causes = _explain(view, comparison, move, evidence) if comparison.has_moved(2 * alpha) else []
+    if causes and causes[0].stands_out:
+        move.state = "found"
+    for rank, cause in enumerate(causes if move.state != "noise" else (), 1):
+        cause.rank = rank
+        evidence.add(cause)
+
+
+def add_causes(view: ModelView, evidence: Evidence) -> None:
+    """Rows that are drawn at random cannot have moved."""
+    design = view.study.design
+    if design.reuses_rows or design.method == "random":
+        return
+    with np.errstate(invalid="ignore", over="ignore"):
+        _add_attribution(view, evidence)
+        if watched_names(view):
+            add_score_shift(view, evidence)
+        for measure in measures_of(view):
+            if comparison := comparison_of(view, measure):
+                _add_move(view, comparison, evidence)
