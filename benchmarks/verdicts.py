@@ -18,6 +18,8 @@ from scipy.special import expit, logit, ndtr, ndtri
 
 from reportgen.analysis import analyse
 from reportgen.core.result import Result
+from reportgen.render.facts.monitoring import monitoring_facts
+from reportgen.render.facts.report import Report
 from reportgen.spec.load import load_spec
 
 INPUTS = [f"x{number}" for number in range(6)]
@@ -100,7 +102,7 @@ def result_of(spec: dict[str, Any], frame: pd.DataFrame) -> Result:
 
 
 def played(job: str, rows: int, rate: float, fault: str, seed: int) -> set[str]:
-    """The warnings, but for those that only say that the events are too few, and "cause MEASURE VARIABLE" for each."""
+    """The warnings, but for those that only say that the events are too few, and the account that leads page one."""
     rng = np.random.default_rng([rows, seed])
     frame = book(rows, rate, rng, "test", fault)
     if job == "Monitor":
@@ -111,9 +113,10 @@ def played(job: str, rows: int, rate: float, fault: str, seed: int) -> set[str]:
     found = {
         f.code for f in result.concerns if f.code != "too_few_events" and (f.facts or {}).get("case") != "one_class"
     }
-    moves = [move for move in result.tables["moves"] if move.state != "noise"]
-    named = {move.measure: result.tables.one("causes", measure=move.measure) for move in moves if move.state == "found"}
-    return found | {f"cause {m.measure} {named[m.measure].variable if m.measure in named else 'none'}" for m in moves}
+    if moved := monitoring_facts(Report(result)).moved:
+        move, causes = moved[0].move, moved[0].causes
+        found.add(f"cause {move.measure} {causes[0].variable if move.state == 'found' else 'none'}")
+    return found
 
 
 def _is_claim(code: str) -> bool:

@@ -119,7 +119,7 @@ CLAIMS = {
         ("The scores of [tree]… are not judged", "assorted", "steady"),
         ("There are no [train] rows, so drift cannot be measured", "uneven", "steady"),
         ("The AUC of vendor ranges from […] in [2025-04] to [0.795] in", "decayed", "uneven"),
-        ("In [2025-04], the test rows have", "decayed", "steady"),
+        ("In [April 2025], the test rows have", "decayed", "steady"),
         ("In every period, the interval of observed over expected events includes 1", "steady", "decayed"),
         ("[2 rows] without a date", "slipped", "steady"),
     ],

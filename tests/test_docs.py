@@ -28,6 +28,8 @@ BASE = {"data": {"path": "loans.csv", "target": "deny", "positive": "yes"}, "spl
 @pytest.fixture(autouse=True)
 def readers_files(in_scratch_folder, monkeypatch):
     shutil.copy(ROOT / "reports/data/hmda.csv", "loans.csv")
+    for packed in ROOT.glob("reports/data/*.gz"):
+        shutil.copy(packed, packed.name)
     Path("feed").mkdir()
     for name in ("development.csv", "feed/scored_2026-12.csv"):
         shutil.copy(ROOT / "reports/data/scored.csv", name)
@@ -69,7 +71,7 @@ def test_examples(page, compute):
 
 
 def test_every_example_spec_runs(compute):
-    assert [compute(path).exit_code for path in sorted(ROOT.glob("reports/*.yaml"))] == [0] * 4
+    assert {compute(path).exit_code for path in ROOT.glob("reports/*.yaml")} == {0}
 
 
 def test_the_criteria_table_is_the_registry():

@@ -16,7 +16,7 @@ MODELS = {
     "vendor": {"kind": "score", "column": "pd", "probability": True, "grade": "grade"},
 }
 # These describe the file, not its cases.
-ABOUT_THE_FILE = ("sources", "history", "changes")
+ABOUT_THE_FILE = ("sources", "history", "changes", "row_quality")
 
 
 def loans(seed):
@@ -79,7 +79,11 @@ def test_events_and_counts_are_the_expanded_file(compute):
 
 def is_weighted_total(table, column):
     totals = {"roc": "tp fp", "cutoff_curves": "tp fp", "gains": "n events", "score_bins": "events others"}
-    return column.startswith("weighted_") or column in (totals | {"stability_bins": "n train_n"}).get(table, "").split()
+    return (
+        column.startswith("weighted_")
+        or column == "excess"
+        or column in (totals | {"stability_bins": "n train_n"}).get(table, "").split()
+    )
 
 
 @seeds

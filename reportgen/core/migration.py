@@ -3,8 +3,13 @@
 from typing import Any
 
 from reportgen.errors import InputError
+from reportgen.spec.output import SECTIONS
 
 FORMAT = 2
+_ALL_SECTIONS_OF_FORMAT_1 = [
+    *("summary", "scope", "data", "models", "discrimination", "cutoffs", "calibration"),
+    *("stability", "segments", "checks", "appendix", "framework"),
+]
 
 
 def _from_format_1(whole: dict[str, Any]) -> None:
@@ -12,6 +17,8 @@ def _from_format_1(whole: dict[str, Any]) -> None:
     run = whole["run"]
     run |= {"policy": {}, "design": {"method": run["split_by"], "reason": "declared"}, "as_of": None}
     run["own_thresholds"], run["spec"]["segments"] = {}, {name: {} for name in run["spec"]["segments"]}
+    if run["spec"]["report"]["sections"] == _ALL_SECTIONS_OF_FORMAT_1:
+        run["spec"]["report"]["sections"] = list(SECTIONS)
     for model in whole["models"]:
         model["forecasts"] = model["probability"]
     run["design"] |= {"reuses_rows": False, "is_one_sample": False}

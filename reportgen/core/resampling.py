@@ -53,7 +53,7 @@ def most_folds(cases: Cases, groups: Ints | None) -> int:
     if cases.count is not None and groups is None:
         return int(cases.rarer)
     unit = _units(cases, groups)
-    return min(len(np.unique(unit[members])) for members in (cases.outcome, ~cases.outcome))
+    return min(int(np.count_nonzero(np.bincount(unit[members]))) for members in (cases.outcome, ~cases.outcome))
 
 
 def divide_counts(cases: Cases, shares: Any, rng: np.random.Generator) -> Ints:

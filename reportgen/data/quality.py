@@ -28,11 +28,9 @@ def _outside(column: Column, train: Bools) -> Bools:
 
 def _fingerprints(lines: Lines) -> Any:
     """Lines that agree in every column that the run reads get one number."""
-    counts = {lines.wanted.named_by("count"), lines.wanted.named_by("events")}
-    columns = [column for name, column in lines.columns.items() if name not in counts]
-    parts = [column.codes if isinstance(column, Category) else column for column in columns]
+    parts = [column.codes if isinstance(column, Category) else column for column in lines.columns.values()]
     found = np.zeros(len(lines.events), dtype=np.uint64)
-    for part in (*parts, lines.events > 0, lines.dates, lines.clusters):
+    for part in (*parts, lines.events, lines.dates, lines.clusters):
         if part is not None:
             found ^= part.view(np.uint64) if part.itemsize == 8 else part.astype(np.uint64)
             found *= _ODD
@@ -40,20 +38,25 @@ def _fingerprints(lines: Lines) -> Any:
     return pd.factorize(found)[0]
 
 
-def _add_rows(lines: Lines, sides: dict[str, Bools], policy: Policy, evidence: Evidence) -> None:
+def _add_repeats(lines: Lines, sides: dict[str, Bools], policy: Policy, evidence: Evidence) -> None:
     """Rows with few distinct values have twins by chance, as often as a train row has one among the others."""
     kinds = _fingerprints(lines)
-    tallies = {split: np.bincount(kinds[rows], lines.cases[rows], kinds.max() + 1) for split, rows in sides.items()}
+    tallies = {split: np.bincount(kinds[rows], minlength=kinds.max() + 1) for split, rows in sides.items()}
     for split, tally in tallies.items():
-        evidence.add(row := RowQuality(split=split, duplicate_share=1 - np.count_nonzero(tally) / tally.sum()))
-        if lines.as_of and lines.dates is not None and not np.isnat(dates := lines.dates[sides[split]]).all():
-            row.days_stale = (np.datetime64(lines.as_of) - np.nanmax(dates).astype("datetime64[D]")).astype(int)
+        row = evidence.tables.the(RowQuality, split=split)
+        row.duplicate_share = 1 - np.count_nonzero(tally) / tally.sum()
         if split != "train" and (train := tallies.get("train")) is not None:
             row.overlap_share = share = tally[train > 0].sum() / tally.sum()
             row.overlap_by_chance = chance = train[train > 1].sum() / train.sum()
             noise = OVERLAP_Z * math.sqrt((share + chance) * (1 - (share + chance) / 2) / min(tally.sum(), train.sum()))
             if share - chance > max(policy.material_share_of_rows, noise):
                 evidence.find("repeated_rows", "warn", split=split, share=share, chance=chance)
+
+
+def _days_stale(lines: Lines, rows: Bools) -> int | None:
+    if not lines.as_of or lines.dates is None or np.isnat(dates := lines.dates[rows]).all():
+        return None
+    return int((np.datetime64(lines.as_of) - np.nanmax(dates).astype("datetime64[D]")).astype(int))
 
 
 def add_quality(lines: Lines, split: Ints, design: Design, policy: Policy, evidence: Evidence) -> None:
@@ -64,7 +67,10 @@ def add_quality(lines: Lines, split: Ints, design: Design, policy: Policy, evide
     }
     if design.is_one_sample or design.method == "random":
         sides = {design.assessed_on: cases}
-    _add_rows(lines, sides, policy, evidence)
+    evidence.add(*(RowQuality(split=name, days_stale=_days_stale(lines, rows)) for name, rows in sides.items()))
+    # Counted cases repeat each other by design.
+    if lines.count is None:
+        _add_repeats(lines, sides, policy, evidence)
     train = sides.get("train") if len(sides) > 1 else None
     weights = {
         name: (rows, lines.cases[rows] / lines.cases[rows].sum())

@@ -8,7 +8,7 @@ from scipy.special import log_ndtr
 
 from reportgen.core.findings import Evidence
 from reportgen.evaluate.groupings import Grouping, grouping_of, searched, segment_names, watched_names
-from reportgen.evaluate.moves import LONE_MOVE_PART, Comparison, comparison_of, level_of, measures_of
+from reportgen.evaluate.moves import LONE_MOVE_PART, Comparison, Measure, comparison_of, measures_of
 from reportgen.evaluate.shifts import add_score_shift, explain_shift
 from reportgen.evaluate.study import ModelView
 from reportgen.spec.policy import FEWEST_NAMED, POOLED_LEVEL
@@ -16,46 +16,56 @@ from reportgen.stats import Z95, Floats, ratio
 from reportgen.stats.accounts import Levels, Parts, Quotient, mix_and_within
 from reportgen.stats.discrimination import auc
 from reportgen.stats.sample import Sample
+from reportgen.support.threads import on_threads
 from reportgen.tables.monitoring import Attribution, Cause, CausePoint, Move
 
 CAUSES_KEPT = 3
 # A group is named only if it may account for this much of a move.
 LEAST_PART = 0.5
 SHARE_MOVED_Z = 3.3
+# Where the whole has not clearly moved, a group's test gets only this part of the level.
+LONE_GROUP_PART = 0.25
+# How the level is shared among groups whose share has moved, the other groups of segments, and all the rest.
+FAMILY_WEIGHTS = {"moved": 3, "segment": 3, "other": 1}
 
 
 def _by_level(quotient: Quotient, grouping: Grouping) -> Levels:
-    return quotient.by_level(grouping.column.codes[quotient.cases.rows], len(grouping.column.levels))
+    if (name := grouping.variable) not in quotient.known_levels:
+        codes = grouping.column.codes[quotient.cases.rows]
+        quotient.known_levels[name] = quotient.by_level(codes, len(grouping.column.levels))
+    return quotient.known_levels[name]
 
 
-def _add_attribution(view: ModelView, evidence: Evidence) -> None:
-    if not (level := level_of(view)) or "train" not in level.samples or not level.samples["train"].cases.n:
-        return
-    quotients = {split: level.quotient(sample) for split, sample in level.samples.items() if sample.cases.n}
-    train, count = quotients.pop("train"), view.study.dataset.cases.count
-    for grouping in searched(view) if quotients and np.isfinite(train.value) else ():
-        # Levels that are too small to name are added up as one.
-        is_named = grouping.column.counts(count) >= FEWEST_NAMED
-        names = [*np.array(grouping.column.levels, dtype=object)[is_named], POOLED_LEVEL]
-        pooled = grouping.column.recoded(names, np.where(is_named, np.cumsum(is_named) - 1, len(names) - 1))
-        before = train.by_level(pooled.codes[train.cases.rows], len(names))
-        for split, quotient in quotients.items():
-            if not np.isfinite(quotient.value):
-                continue
-            now = quotient.by_level(pooled.codes[quotient.cases.rows], len(names))
-            mix, within = mix_and_within(before, now)
-            columns = {
-                "level": np.array(names, dtype=object),
-                "share_before": before.cases / before.cases.sum(),
-                "share": now.cases / now.cases.sum(),
-                "before": ratio(before.top, before.bottom),
-                "now": ratio(now.top, now.bottom),
-                "mix": mix,
-                "within": within,
-                "excess": quotient.cases.in_weight_units(now.top - now.bottom),
-            }
-            seen = {name: values[before.cases + now.cases > 0] for name, values in columns.items()}
-            evidence.tables.add_columns(Attribution, split=split, variable=grouping.variable, **seen)
+def _attributed(grouping: Grouping, train: Quotient, later: dict[str, Quotient], count: Any) -> Evidence:
+    """Levels that are too small to name are added up as one."""
+    is_named, found = grouping.column.counts(count) >= FEWEST_NAMED, Evidence()
+    names = np.array([*np.array(grouping.column.levels, dtype=object)[is_named], POOLED_LEVEL], dtype=object)
+    pooling = np.where(is_named, np.cumsum(is_named) - 1, len(names) - 1)
+    before = _by_level(train, grouping).pooled(pooling, len(names))
+    for split, quotient in later.items():
+        now = _by_level(quotient, grouping).pooled(pooling, len(names))
+        mix, within = mix_and_within(before, now)
+        columns = {
+            "level": names,
+            "share_before": before.cases / before.cases.sum(),
+            "share": now.cases / now.cases.sum(),
+            "before": ratio(before.top, before.bottom),
+            "now": ratio(now.top, now.bottom),
+            "mix": mix,
+            "within": within,
+            "excess": quotient.cases.in_weight_units(now.top - now.bottom),
+        }
+        seen = {name: values[before.cases + now.cases > 0] for name, values in columns.items()}
+        found.tables.add_columns(Attribution, split=split, variable=grouping.variable, **seen)
+    return found
+
+
+def _add_attribution(view: ModelView, level: Measure, evidence: Evidence) -> None:
+    quotients = {split: level.of_split(split) for split, sample in level.samples.items() if sample.cases.n}
+    later = {split: quotient for split, quotient in quotients.items() if np.isfinite(quotient.value)}
+    if (train := later.pop("train", None)) and later:
+        for grouping in searched(view):
+            evidence.absorb(_attributed(grouping, train, later, view.study.dataset.cases.count))
 
 
 def _share_moved(comparison: Comparison, before: Parts, now: Parts, least: float) -> Any:
@@ -64,7 +74,7 @@ def _share_moved(comparison: Comparison, before: Parts, now: Parts, least: float
     return (gap >= least) & (gap > SHARE_MOVED_Z * np.sqrt(variance))
 
 
-def _evidence_for(comparison: Comparison, before: Parts, now: Parts, mix: Floats, share_moved: Any) -> Floats:
+def _evidence_for(comparison: Comparison, before: Parts, now: Parts, part: Floats, share_moved: Any) -> Floats:
     """A z for each group: that its gap to the rest has opened, or that it has a gap and its share has changed."""
     way, size = np.sign(comparison.change), abs(comparison.change)
     first, last = way * comparison.before.gap(before), way * comparison.now.gap(now)
@@ -74,7 +84,7 @@ def _evidence_for(comparison: Comparison, before: Parts, now: Parts, mix: Floats
         # Every group should be at the ideal, so one without a gap in the baseline is judged on its gap now.
         opened = np.where(z_before > Z95, opened, np.fmax(opened, z_now))
     grew = np.sign(now.stake - before.stake)
-    by_mix = np.where(share_moved & (way * mix >= LEAST_PART * size), grew * z_now, np.nan)
+    by_mix = np.where(share_moved & (way * part >= LEAST_PART * size), grew * z_now, np.nan)
     rest_moved = way * (now.outside - before.outside) - Z95 * np.sqrt(before.outside_variance + now.outside_variance)
     return np.where(rest_moved < (1 - LEAST_PART) * size, np.fmax(opened, by_mix), np.nan)
 
@@ -90,7 +100,7 @@ def _candidates(view: ModelView, comparison: Comparison, grouping: Grouping) -> 
     gaps = was - before.outside, now.inside - now.outside
     mix, within = (now.stake - before.stake) * sum(gaps) / 2, (now.stake + before.stake) / 2 * (gaps[1] - gaps[0])
     share_moved = _share_moved(comparison, before, now, policy.material_share_of_rows)
-    z = _evidence_for(comparison, before, now, mix, share_moved)
+    z = _evidence_for(comparison, before, now, mix + within, share_moved)
     for at in np.flatnonzero(now.evidence >= policy.group_events):
         cause = Cause(
             measure=comparison.measure.name,
@@ -113,17 +123,19 @@ def _candidates(view: ModelView, comparison: Comparison, grouping: Grouping) -> 
 
 
 def _ranked(view: ModelView, found: list[tuple[float, Cause]]) -> list[Cause]:
-    """By Bonferroni's p. The level is shared equally by groups whose share has moved, other segments, and the rest."""
+    """By Bonferroni's p."""
     segments = segment_names(view.study)
-    families = [2 if cause.share_moved else cause.variable in segments for _, cause in found]
+    families = ["moved" if c.share_moved else "segment" if c.variable in segments else "other" for _, c in found]
+    total = sum(FAMILY_WEIGHTS[family] for family in set(families))
     by_log_p = []
     for (z, cause), family in zip(found, families, strict=True):
-        log_p = float(log_ndtr(-z)) + np.log(len(set(families)) * families.count(family))
+        log_p = float(log_ndtr(-z)) + np.log(total / FAMILY_WEIGHTS[family] * families.count(family))
         cause.p_value = np.exp(min(log_p, 0))
         cause.stands_out = cause["p_value"] < view.study.policy.alpha
         by_log_p += [(round(log_p, 9), cause)] * (z > 0)
     best: dict[str, Cause] = {}
-    for _, cause in sorted(by_log_p, key=lambda pair: pair[0]):
+    # Of two groups that mirror each other, the one that has grown is named.
+    for _, cause in sorted(by_log_p, key=lambda pair: (pair[0], pair[1]["share"] < pair[1]["share_before"])):
         best.setdefault(cause.variable, cause)
     return list(best.values())[:CAUSES_KEPT]
 
@@ -134,7 +146,7 @@ def _inside_and_outside(view: ModelView, comparison: Comparison, cause: Cause, s
     inside = grouping.members[grouping.names.index(cause["level"])][grouping.column.codes[sample.cases.rows]]
 
     def figure(part: Sample) -> float:
-        if part.cases.number() < FEWEST_NAMED:
+        if part.cases.uncertainty.draws < FEWEST_NAMED:
             return np.nan
         return auc(part.tally) if cause.measure == "auc" else comparison.measure.quotient(part).value
 
@@ -156,9 +168,23 @@ def _add_points(view: ModelView, comparison: Comparison, cause: Cause, evidence:
         )
 
 
+def _stands_alone(view: ModelView, comparison: Comparison, cause: Cause) -> bool:
+    """The rest's luck can hide a group's change in the whole. It must then be very clear, and large enough."""
+    is_large = abs((cause.mix or 0) + (cause.within or 0)) >= comparison.measure.least_move(comparison.before)
+    is_news = comparison.measure.name != "auc" or comparison.change < 0
+    return is_large and is_news and cause["p_value"] < LONE_GROUP_PART * view.study.policy.alpha
+
+
 def _explain(view: ModelView, comparison: Comparison, move: Move, evidence: Evidence) -> list[Cause]:
-    found = [pair for grouping in searched(view) for pair in _candidates(view, comparison, grouping)]
+    def of_grouping(grouping: Grouping) -> list[tuple[float, Cause]]:
+        with np.errstate(invalid="ignore", over="ignore"):
+            return list(_candidates(view, comparison, grouping))
+
+    found = [pair for pairs in on_threads(of_grouping, searched(view), len(comparison.now.cases)) for pair in pairs]
     move.searched, causes = len(found), _ranked(view, found)
+    if move.state == "noise":
+        causes = causes if causes and _stands_alone(view, comparison, causes[0]) else []
+        move.is_hidden = bool(causes) and not comparison.has_moved(view.study.policy.alpha)
     for cause in causes if comparison.measure.name == "auc" else ():
         before, now = (_inside_and_outside(view, comparison, cause, sample) for sample in comparison.samples)
         cause.before, cause.rest_before, cause.now, cause.rest_now = *before[:2], *now[:2]
@@ -186,8 +212,7 @@ def _add_move(view: ModelView, comparison: Comparison, evidence: Evidence) -> No
     if measure.name == "score":
         causes = explain_shift(view, comparison, move) if move.state == "even" else []
     else:
-        # The group has to lie on the side of the move, which makes this test one-sided.
-        causes = _explain(view, comparison, move, evidence) if comparison.has_moved(2 * alpha) else []
+        causes = _explain(view, comparison, move, evidence)
     if causes and causes[0].stands_out:
         move.state = "found"
     for rank, cause in enumerate(causes if move.state != "noise" else (), 1):
@@ -201,9 +226,10 @@ def add_causes(view: ModelView, evidence: Evidence) -> None:
     if design.reuses_rows or design.method == "random":
         return
     with np.errstate(invalid="ignore", over="ignore"):
-        _add_attribution(view, evidence)
         if watched_names(view):
             add_score_shift(view, evidence)
         for measure in measures_of(view):
             if comparison := comparison_of(view, measure):
                 _add_move(view, comparison, evidence)
+            if measure.ideal:
+                _add_attribution(view, measure, evidence)

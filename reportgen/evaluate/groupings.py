@@ -12,6 +12,7 @@ from reportgen.spec.policy import FEWEST_NAMED
 from reportgen.stats import Bools, Floats
 from reportgen.stats.stability import bins_of, distinct_values, quantile_edges
 from reportgen.support.formats import distinct_numbers
+from reportgen.support.threads import on_threads
 
 MOST_NUMBER_GROUPS = 20
 MOST_LEVELS_SEARCHED = 50
@@ -77,4 +78,5 @@ def watched_names(view: ModelView) -> list[str]:
 def searched(view: ModelView) -> list[Grouping]:
     """Those columns, and the grades."""
     grades = [view.study.dataset.name(view.model.grade)] if view.model.grade else []
-    return [grouping_of(name, view.study) for name in dict.fromkeys([*watched_names(view), *grades])]
+    names = dict.fromkeys([*watched_names(view), *grades])
+    return on_threads(partial(grouping_of, study=view.study), names, len(view.study.dataset.cases))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import ndtr
@@ -27,6 +27,10 @@ class Measure:
     least_move: Callable[[Quotient], float]
     """From the baseline. It is half of what the policy calls material."""
     ideal: float | None = None
+    _of_splits: dict[str, Quotient] = field(default_factory=dict)
+
+    def of_split(self, split: str) -> Quotient:
+        return self._of_splits.get(split) or self._of_splits.setdefault(split, self.quotient(self.samples[split]))
 
     def is_defined(self, sample: Sample) -> bool:
         return sample.cases.uncertainty.draws > 1 if self.name == "score" else sample.cases.rarer > 1
@@ -40,7 +44,7 @@ def score_values(view: ModelView, scores: Floats) -> Floats:
     return np.where(np.isfinite(log_odds), log_odds, np.sign(log_odds) * LOG_ODDS_LIMIT)
 
 
-def level_of(view: ModelView) -> Measure | None:
+def _level_of(view: ModelView) -> Measure | None:
     forecaster, policy = view.forecaster, view.study.policy
     if not forecaster.scale.is_probability:
         return None
@@ -63,7 +67,7 @@ def measures_of(view: ModelView) -> list[Measure]:
         return math.sqrt(policy.material_psi * before.cases.mean((before.top - before.value) ** 2)) / 2
 
     return [
-        *filter(None, [level_of(view)]),
+        *filter(None, [_level_of(view)]),
         Measure("auc", known, Quotient.of_auc, lambda _: policy.material_auc_drop / 2),
         Measure("score", view.samples, lambda s: Quotient.of_mean(score_values(view, s.scores), s.cases), least_shift),
     ]
@@ -125,14 +129,15 @@ def comparison_of(view: ModelView, measure: Measure) -> Comparison | None:
     if split not in measure.samples or not measure.is_defined(sample := measure.samples[split]):
         return None
     earlier = (name for name, other in measure.samples.items() if name != split and measure.is_defined(other))
-    baseline, whole, found = next(earlier, None), measure.quotient(sample), []
+    baseline, whole, found = next(earlier, None), measure.of_split(split), []
     if baseline:
-        before = measure.quotient(base := measure.samples[baseline])
+        before, base = measure.of_split(baseline), measure.samples[baseline]
         found.append(Comparison(measure, baseline, None, (base, sample), before, whole))
     if (column := view.study.period_column) and (onset := _onset(view, measure, sample, whole)):
         is_recent = column.codes[sample.cases.rows] >= onset[0]
         sides = base if baseline else sample[~is_recent], sample[is_recent]
-        if all(map(measure.is_defined, sides)):
+        is_clear = not baseline or onset[1] < LONE_MOVE_PART * view.study.policy.alpha
+        if is_clear and all(map(measure.is_defined, sides)):
             quotients = before if baseline else measure.quotient(sides[0]), measure.quotient(sides[1])
             found.append(
                 Comparison(measure, baseline or "earlier", column.levels[onset[0]], sides, *quotients, onset[1])

@@ -1,7 +1,7 @@
 """Account for the change in a figure that is one total over another: by the mix of groups, and within them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -40,6 +40,12 @@ class Levels:
     covariance: Floats
     """Of the totals of the residuals."""
 
+    def pooled(self, into: Ints, levels: int) -> "Levels":
+        members = 1.0 * (into == np.arange(levels)[:, None])
+        return Levels(
+            members @ self.top, members @ self.bottom, members @ self.cases, members @ self.covariance @ members.T
+        )
+
     def parts(self, members: Any, events: float) -> Parts:
         """Each row of `members` marks the levels of one group. `events` are those of the whole."""
         members = np.asarray(members, dtype=float)
@@ -54,7 +60,7 @@ class Levels:
             excess=members @ (self.top - self.bottom),
             variance=np.sum(of_gap @ self.covariance * of_gap, axis=1),
             outside_variance=np.sum(of_rest @ self.covariance * of_rest, axis=1),
-            evidence=events * np.minimum(stake, 1 - stake),
+            evidence=np.round(events * np.minimum(stake, 1 - stake), 9),
         )
 
 
@@ -69,6 +75,8 @@ class Quotient:
     """Whether the top is events and the bottom their probabilities, which then tell the variance."""
     leverage: float = 1
     """A row moves the whole by this multiple of its own part."""
+    known_levels: dict[str, Levels] = field(default_factory=dict)
+    """By column, for a caller that needs them twice."""
 
     @classmethod
     def of_level(cls, probabilities: Floats, cases: Cases) -> Self:
@@ -76,7 +84,7 @@ class Quotient:
 
     @classmethod
     def of_auc(cls, sample: Sample) -> Self:
-        """The AUC is the mean of the events' mean placement and the non-events'. Each row moves the other class's too."""
+        """The AUC is the mean of the events' mean placement and the non-events'. A row moves them both."""
         tally, cases = sample.tally, sample.cases.known
         bottom = np.where(cases.outcome, tally.n / tally.positives, tally.n / tally.negatives) / 2
         return cls(cases, bottom * row_placements(sample), bottom, leverage=2)

@@ -80,6 +80,7 @@ class Move(Row, table="moves", keys="model measure"):
     p_value: Number
     state: str
     is_small: bool
+    is_hidden: bool = False
     searched: int = 0
     excess: Number = None
     explained: Number = None
@@ -174,7 +175,7 @@ class RowQuality(Row, table="row_quality", keys="split"):
     """Shares of the cases that repeat another of their split, or one of train, and the age of the last date."""
 
     split: str
-    duplicate_share: OutcomeFree
+    duplicate_share: OutcomeFree = None
     overlap_share: OutcomeFree = None
     overlap_by_chance: Number = None
     days_stale: OutcomeFree = None

@@ -41,8 +41,10 @@ def data_facts(report: Report) -> DataFacts:
         or any(_oddness(row) > report.policy.material_share_of_rows for row in columns)
         or report.findings("repeated_rows")
     )
+    rows = tables.one(RowQuality, split=report.split)
+    has_lines = marked or (rows and (rows.duplicate_share, rows.days_stale) != (None, None))
     return DataFacts(
-        rows=tables.one(RowQuality, split=report.split) if is_shown else None,
+        rows=rows if is_shown and has_lines else None,
         train_rows=tables.one(RowQuality, split="train") if report.split != "train" else None,
         columns=marked[:COLUMNS_LISTED],
         further_columns=len(marked[COLUMNS_LISTED:]),

@@ -8,8 +8,6 @@ from reportgen.tables.groups import Period
 from reportgen.tables.monitoring import Attribution, Cause, Move, WeakSpot
 from reportgen.tables.review import Change
 
-_MEASURES = ("observed_expected", "auc", "score")
-
 
 @dataclass(frozen=True)
 class Account:
@@ -24,7 +22,12 @@ class Account:
 
 def _holds(report: Report, move: Move, cause: Cause) -> str | None:
     """At a declared prevalence the totals are no counts, and a move towards 1 leaves no excess to speak of."""
-    if report.prevalence or not (move.excess and cause.excess) or move.excess * (move.now - move.before) < 0:
+    if (
+        report.prevalence
+        or move.is_hidden
+        or not (move.excess and cause.excess)
+        or move.excess * (move.now - move.before) < 0
+    ):
         return None
     return None if (part := cause.excess / move.excess) < 0.5 else "part" if part <= 1 else "all"
 
@@ -46,13 +49,17 @@ def _account(report: Report, move: Move) -> Account:
     )
 
 
+def _clarity(account: Account) -> float:
+    return (account.causes[0] if account.move.state == "found" else account.move).p_value or 0
+
+
 @dataclass(frozen=True)
 class Monitoring:
     is_the_job: bool
     """Whether one given model is followed over periods or runs."""
     timelines: list[Timeline]
     moved: list[Account]
-    """Those with a cause first."""
+    """Those with a cause first, the clearest leading."""
     unmoved: list[Account]
     attribution: list[Attribution]
     """Of the variable that best accounts for a change in observed over expected since train."""
@@ -74,7 +81,10 @@ def monitoring_facts(report: Report) -> Monitoring:
     is_the_job = is_one_model and ((has_periods and not report.focus.fitted) or has_runs)
     accounts = [_account(report, move) for move in tables.where(Move, model=name)]
     moved = [each for each in accounts if not each.doubt and (is_the_job or each.move.searched)]
-    moved.sort(key=lambda each: (each.move.state != "found", _MEASURES.index(each.move.measure)))
+    # Beside a plain cause, one that the whole hides is most often its echo.
+    if any(each.move.state == "found" and not each.move.is_hidden and each.move.measure != "score" for each in moved):
+        moved = [each for each in moved if not each.move.is_hidden]
+    moved.sort(key=lambda each: (each.move.state != "found", each.move.measure == "score", _clarity(each)))
     level = [each.causes[0] for each in moved if each.move.measure == "observed_expected" and each.causes]
     return Monitoring(
         is_the_job=is_the_job,
