@@ -36,7 +36,7 @@ from reportgen.spec.load import load_spec
 spec = load_spec("gam.yaml")
 dataset, design, _ = prepare(spec.spec, spec.origin.folder, None, Policy(), keeps_gaps, Evidence())
 started = time.process_time()
-score_models(spec.spec, dataset, design, partial(cutoffs_on, spec.spec.cutoffs), Evidence())
+score_models(spec.spec, dataset, design, partial(cutoffs_on, spec.spec.cutoffs, None), Evidence())
 print(time.process_time() - started)
 """
 MGCV = """

@@ -103,7 +103,9 @@ def analyse(
         dataset, design, _ = prepared = _prepared(spec_file, frame, evidence)
         # One BLAS thread adds in one order, so a batch worker and a workstation give the same digits.
         with limited_threads():
-            if scores := score_models(spec, dataset, design, partial(cutoffs_on, spec.cutoffs), evidence):
+            if scores := score_models(
+                spec, dataset, design, partial(cutoffs_on, spec.cutoffs, dataset.exposure), evidence
+            ):
                 log.info("Choosing cutoffs and measuring")
                 by_period = evaluate(Study(spec, policy, dataset, design), scores, evidence)
                 review = Review(spec, policy, dataset, design, evidence, design.assessed_on, by_period)

@@ -29,7 +29,7 @@
   }
 
   function show() {
-    const { counts, totals, curve } = rows();
+    const { counts, totals, curve, profits } = rows();
     const stop = model().stops[slider.value];
     const [printed, asLogOdds, criteria] = stop;
     const [tp, fp] = counts[slider.value];
@@ -52,6 +52,7 @@
       typed: typed.value,
       nobody: cost([0, 0]),
     };
+    if (field("profit")) Object.assign(shown, { profit: profits[slider.value], approved: share(population.tn + population.fn, events + others) });
     shown.nearest = shown.cutoff;
     for (const [name, value] of Object.entries(shown)) field(name).textContent = value.toLocaleString("en", { maximumFractionDigits: 2 });
     const holds = {
@@ -129,6 +130,10 @@
   for (const input of [splits, miss, alarm]) input.addEventListener("input", show);
   cheapest.addEventListener("click", () => {
     goTo(indexOfLeast(rows().counts.map(cost)));
+    remember();
+  });
+  control("richest")?.addEventListener("click", () => {
+    goTo(indexOfLeast(rows().profits.map((profit) => -profit)));
     remember();
   });
   root.addEventListener("change", remember);

@@ -173,6 +173,10 @@ CASES = {
         split_into(WHOLE, WHOLE).assign(points=lambda f: 700 - 100 * f.pd),
         models={"card": {"kind": "score", "column": "points", "direction": "lower"}},
     ),
+    "both ways": lambda: scored(
+        split_into(WHOLE, WHOLE).assign(points=lambda f: 700 - 100 * f.pd),
+        models={"vendor": VENDOR, "card": {"kind": "score", "column": "points", "direction": "lower"}},
+    ),
     "own rows": lambda: fitted(
         book(),
         models={"logit": LOGIT},

@@ -40,7 +40,8 @@ CLAIMS = {
         ("each fold chose its own cutoff", "folds", "bootstrap"),
     ],
     "cutoffs": [
-        ("(for [card], at or below it)", "points", "steady"),
+        ("when the score is at or below the cutoff", "points", "steady"),
+        ("(for [card], at or below it)", "both ways", "points"),
         ("The criteria chose their cutoffs on the [train] rows", "steady", "free catch"),
         ("Each fold chose its own in the same way", "folds", "steady"),
         ("Each cutoff is then applied unchanged to every split", "steady", "folds"),
@@ -108,7 +109,8 @@ CLAIMS = {
         ("The event rate never falls from one grade to the next", "steady", "decayed"),
         ("The event rate never falls from one grade to the next", "steady", "waiting"),
         ("The largest grade, [A], holds [84%] of the rows", "decayed", "slipped"),
-        ("The Herfindahl index is [0.469], where equal grades would give [0.333]", "steady", "slipped"),
+        # 1 + ln(0.469) / ln(3)
+        ("for a single one, is [0.310]", "steady", "slipped"),
         ("Shares include the pending rows", "part pending", "steady"),
         ("Shares and rates are weighted", "weighted", "steady"),
         ("Rates are at the declared prevalence", "declared prevalence", "steady"),

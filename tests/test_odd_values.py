@@ -9,7 +9,7 @@ from conftest import SCORE, auc, book, codes, command, one, spec
 from scipy import stats
 
 import reportgen
-from reportgen.data.special_codes import special_codes
+from reportgen.stats.special_codes import special_codes
 
 RNG = np.random.default_rng(0)
 KINDS = ["logit", "lda", "qda", "lasso", "tree", "svm"]

@@ -96,10 +96,19 @@ def calibration(review: Review, model: Model, split: str | None = None) -> Inqui
     }
 
     def conclude() -> None:
+        # Where cases are declared to move together, one period's level says little about the long run.
+        shared = tables.metric(model.model, "correlated_p", split).value
+        is_one_period = (
+            shared is not None
+            and min(shared, 1 - shared) > policy.alpha / 2
+            and tests["level"].failed
+            and not tests["slope"].failed
+        )
         review.evidence.find(
             "miscalibration",
-            "warn",
+            "note" if is_one_period else "warn",
             model.model,
+            **{"case": "one_period"} if is_one_period else dict[str, Any](),
             split=split,
             signs={name: test.failed for name, test in tests.items()},
             level=level,
@@ -120,13 +129,12 @@ def calibration(review: Review, model: Model, split: str | None = None) -> Inqui
 def grades(review: Review, model: Model) -> Inquiry | None:
     """By the exact test: Jeffreys' rejects too often where few events are expected."""
     rows = [row for row in review.tables.where(Grade, model=model.model, split=review.split) if row.predicted]
-    tests = [
-        Test(row.binomial_p, (row.event_rate or 0) > review.policy.highest_level * row["predicted"]) for row in rows
-    ]
+    p_value = "correlated_p" if review.spec.models[model.model].correlation else "binomial_p"
+    tests = [Test(row[p_value], (row.event_rate or 0) > review.policy.highest_level * row["predicted"]) for row in rows]
 
     def conclude() -> None:
         failed = [row for row, test in zip(rows, tests, strict=True) if test.failed]
-        failed.sort(key=lambda row: row["binomial_p"])
+        failed.sort(key=lambda row: row[p_value])
         review.evidence.find("grade_backtest", "warn", model.model, split=review.split, grades=failed)
 
     return Inquiry(tests, conclude)
@@ -149,7 +157,11 @@ def _levels(review: Review, model: Model, rows: Sequence[Row], key: str, weight:
             worst_first = sorted((row for row in failed if row.get("variable") == variable), key=lambda r: r[ends[3]])
             groups = [{"level": row[key]} | {end: row[end] for end in ends[:3]} for row in worst_first]
             code = "segment_miscalibration" if variable else "period_miscalibration"
-            review.evidence.find(code, "warn", model.model, variable, split=review.split, groups=groups)
+            # Cases that are declared to move together have good periods and bad ones.
+            is_expected = not variable and review.spec.models[model.model].correlation
+            review.evidence.find(
+                code, "note" if is_expected else "warn", model.model, variable, split=review.split, groups=groups
+            )
 
     return Inquiry(tests, conclude, weight)
 

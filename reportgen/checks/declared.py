@@ -25,9 +25,9 @@ Figures = dict[str, Any]
 
 # A pending figure decides a check only where no other figure can.
 _SEVERITY: tuple[Status, ...] = ("pending", "pass", "warn", "not_evaluated", "fail")
-_OF_CHALLENGERS = ("comparisons",)
+OF_CHALLENGERS = ("comparisons", "swaps")
 # A name that no split has is a mistake in the spec. One of these may just be absent from the split checked.
-_MAY_BE_ABSENT = ("level", "grade", "period")
+_MAY_BE_ABSENT = ("level", "grade", "end_grade", "period")
 
 
 def status_by(value: float, limits: Mapping[str, float | None]) -> Status:
@@ -202,7 +202,7 @@ def outcomes(number: int, check: CheckSpec, review: Review) -> Iterator[Check]:
     elif "model" not in wanted and None not in by_model:
         by_model |= {finding.model: [] for finding in review.tables.where(Finding, code="not_fitted")}
     # The verdict is about a champion, so a challenger is checked only by name, or in its comparison.
-    if (champion := review.spec.champion_name) and "model" not in wanted and check.source[0] not in _OF_CHALLENGERS:
+    if (champion := review.spec.champion_name) and "model" not in wanted and check.source[0] not in OF_CHALLENGERS:
         by_model = {model: named for model, named in by_model.items() if model in (champion, None)} or {champion: []}
     return (_outcome(number, check, model, named, wanted, review) for model, named in by_model.items())
 
@@ -224,7 +224,7 @@ def add_declared_checks(review: Review) -> None:
 
 def refuse_unknown_variables(spec: Spec, dataset: Dataset) -> None:
     terms = (term_name(term) for of_model in dataset.terms.values() for term in of_model)
-    names = list(dict.fromkeys([*dataset.columns, *terms, *spec.models, "(Intercept)"]))
+    names = list(dict.fromkeys([*dataset.columns, *spec.segments, *terms, *spec.models, "(Intercept)"]))
     for index, check in enumerate(spec.checks):
         if check.variable and check.source[0] != "smooths" and not labels.find(check.variable, names):
             message = f"this run has no variable '{check.variable}'. {suggest(check.variable, names)}"

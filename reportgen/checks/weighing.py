@@ -1,5 +1,6 @@
 """Which findings count towards the verdict: those that bear on its model, unless the policy says otherwise."""
 
+from reportgen.checks.declared import OF_CHALLENGERS
 from reportgen.checks.review import Review
 from reportgen.spec.policy import Acceptance
 from reportgen.spec.schema import Spec
@@ -49,7 +50,7 @@ def set_symptoms_aside(review: Review) -> None:
 def apply_policy(findings: list[Finding], spec: Spec) -> None:
     for finding in findings:
         if finding.code == "check":
-            compares = (finding.facts or {})["row"]["table"] == "comparisons"
+            compares = (finding.facts or {})["row"]["table"] in OF_CHALLENGERS
             finding.advisory = bool(spec.champion) and finding.model not in (None, spec.champion_name) and not compares
         else:
             finding.advisory = spec.policy.verdict_from == "checks"

@@ -14,7 +14,6 @@ from reportgen.core.dataset import Category, Column, as_category, is_missing
 from reportgen.data.identifiers import is_called_an_identifier, is_identifier, names_single_rows
 from reportgen.data.readers.sources import read_sources
 from reportgen.data.screening import lone_auc
-from reportgen.data.special_codes import special_codes
 from reportgen.data.splitting import names_splits
 from reportgen.data.typing.dates import looks_like_dates
 from reportgen.data.typing.kinds import holds_numbers
@@ -25,6 +24,7 @@ from reportgen.spec.data import DataSpec
 from reportgen.spec.policy import Policy
 from reportgen.stats import Bools, Floats
 from reportgen.stats.cases import Cases
+from reportgen.stats.special_codes import special_codes
 from reportgen.support import labels
 from reportgen.support.formats import listing, plural
 from reportgen.support.progress import log

@@ -70,8 +70,9 @@ class Dataset:
     predictors: list[str] = field(default_factory=list)
     """Those that the report describes."""
     modelled: list[str] = field(default_factory=list)
-    """The scores, and the predictors that must have no gaps."""
+    """The scores and the predictors that give the rows their order, whatever the file's is."""
     dates: Any = None
+    exposure: Floats | None = None
     groups: Ints | None = None
     """Rows that share one are drawn together."""
     frame: Any = field(default=None, repr=False)
@@ -82,8 +83,18 @@ class Dataset:
         declared = spec.models[model]
         if declared.kind == "stack":
             return list(dict.fromkeys(name for member in spec.members(model) for name in self.inputs(spec, member)))
-        given = map(self.name, filter(None, (declared.column, declared.probability_column)))
+        given = map(
+            self.name,
+            filter(
+                None, (declared.column, declared.probability_column, declared.grade if declared.master_scale else None)
+            ),
+        )
         return [*columns_of(self.terms.get(model, [])), *given]
+
+    def numbers(self, spelling: str) -> Floats:
+        column = self.columns[self.name(spelling)]
+        assert not isinstance(column, Category)
+        return column
 
     def name(self, spelling: str) -> str:
         found = labels.find(spelling, self.columns)

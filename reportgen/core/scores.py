@@ -81,3 +81,5 @@ class Scores:
     mean_terms: Callable[[Cases], dict[str, float]] | None = None
     """Of a linear model: each term's part of the mean log-odds of some cases."""
     trial: Trial | None = None
+    to_log_odds: Callable[[Floats], Floats] | None = None
+    """Of a scorecard's points."""

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.core.dataset import Category, Column
+from reportgen.core.dataset import Category, Column, as_category
 from reportgen.data.readers.sources import read_sources
 from reportgen.data.typing.table import SourceTable
 from reportgen.data.wanted import WantedColumns
 from reportgen.errors import InputError
 from reportgen.spec.schema import Spec
 from reportgen.stats import Bools, Floats, Ints
+from reportgen.support import labels
 
 MAX_CASES = 999_999_999
 
@@ -33,6 +34,7 @@ class Lines:
     """The day that ends the outcome window and that the last date is held against, where either is wanted."""
     count: Floats | None
     weight: Floats | None
+    exposure: Floats | None
     clusters: Ints | None
     groups: Ints | None
 
@@ -74,8 +76,10 @@ def _amounts(table: SourceTable, columns: dict[str, Column], name: str | None, k
     if not name:
         return None
     values = _numbers(columns, name)
-    _refuse_first(table, name, values < 0, f"is negative, which a {key} cannot be.")
-    if key != "weight":
+    _refuse_first(table, name, values < 0, f"is negative, which no {key} can be.")
+    if key == "exposure":
+        _refuse_first(table, name, np.isnan(values), "is no amount. Every case needs an exposure, if only 0.")
+    if key == "count":
         _refuse_first(
             table, name, values % 1 > 0, "is no whole number of cases. Sampling weights go under data.weight."
         )
@@ -92,6 +96,15 @@ def _refuse_unnamed_totals(table: SourceTable, name: str, count: Floats, events:
         _refuse_first(table, name, is_sum[0] & is_sum[1] & (events > 0), problem)
 
 
+def _refuse_grades_off_the_scale(table: SourceTable, columns: dict[str, Column], wanted: WantedColumns) -> None:
+    for name, model in wanted.spec.models.items():
+        if model.master_scale and model.grade:
+            grades = as_category(columns[column := wanted.column(model.grade)])
+            unknown = [code for code, level in enumerate(grades.levels) if not labels.find(level, model.master_scale)]
+            problem = f"is not in the master scale of {name}. Add it there, or list it under data.missing_values."
+            table.refuse_levels(column, grades, unknown, problem)
+
+
 def read_lines(spec: Spec, folder: Path, frame: Any = None) -> Lines:
     wanted, data = WantedColumns(spec), spec.data
     reading = data.model_copy(update={"target": data.target or data.events})
@@ -99,13 +112,14 @@ def read_lines(spec: Spec, folder: Path, frame: Any = None) -> Lines:
     if not data.events:
         events, positive, negative = table.outcome()
     count_name, weight_name, events_name = (wanted.named_by(key) for key in ("count", "weight", "events"))
-    grades = wanted.of_models("grade")
-    numbers = {*wanted.scores, *filter(None, (count_name, weight_name, events_name))}
+    grades, exposure_name = wanted.grades, wanted.named_by("exposure")
+    numbers = {*wanted.scores, *filter(None, (count_name, weight_name, events_name, exposure_name))}
     names = [name for name in wanted.names if name in {*wanted.modelled, *numbers, *grades, *wanted.watched}]
     columns = table.columns(names, {*wanted.categories, *grades}, numbers, wanted.probabilities)
     for name in wanted.probabilities:
         problem = "is not a probability between 0 and 1. Rescale the column, or leave out probability: true."
         _refuse_first(table, name, (_numbers(columns, name) < 0) | (_numbers(columns, name) > 1), problem)
+    _refuse_grades_off_the_scale(table, columns, wanted)
     count = _amounts(table, columns, count_name, "count")
     if events_name and count is not None:
         counted = _amounts(table, columns, events_name, "count")
@@ -129,6 +143,7 @@ def read_lines(spec: Spec, folder: Path, frame: Any = None) -> Lines:
         as_of=(data.as_of or datetime.now(UTC).date()) if is_timed else None,
         count=count,
         weight=_amounts(table, columns, weight_name, "weight"),
+        exposure=_amounts(table, columns, exposure_name, "exposure"),
         clusters=groups if clusters is None else clusters,
         groups=clusters if groups is None else groups,
     )

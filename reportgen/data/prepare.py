@@ -55,9 +55,14 @@ def _usable_terms(lines: Lines, train: Bools, evidence: Evidence) -> Terms:
     return terms
 
 
+def _without_binners(spec: Spec, terms: Terms) -> Terms:
+    return {name: own for name, own in terms.items() if not spec.models[name].bins_its_gaps}
+
+
 def _needed_whole(lines: Lines, terms: Terms, frame: Any, keeps_gaps: KeepsGaps) -> list[str]:
     """The predictors whose gaps must be dropped or filled."""
     spec = lines.wanted.spec
+    terms = _without_binners(spec, terms)
     if supplied := [name for name in terms if not spec.models[name].is_trained_here]:
         plain = replace(lines, count=None, weight=None, events=np.zeros_like(lines.table.is_case))
         trial = dataset_of(plain, lines.table.is_case, terms, frame)[0]
@@ -70,7 +75,7 @@ def _method(spec: Spec, lines: Lines, policy: Policy) -> tuple[str, str]:
         return method, "declared"
     usable = lines.table.is_case.copy()
     if spec.fits_models and spec.data.missing == "drop":
-        for name in columns_in(_usable_terms(lines, lines.table.has_outcome, Evidence())):
+        for name in columns_in(_without_binners(spec, _usable_terms(lines, lines.table.has_outcome, Evidence()))):
             usable &= ~is_missing(lines.columns[name])
     return designing.default_method(spec, lines, usable, policy)
 
@@ -86,7 +91,7 @@ def _drop_rows(spec: Spec, lines: Lines, ledger: Ledger, predictors: list[str]) 
         ledger.drop(np.isnat(lines.dates), "missing", wanted.column(spec.date_column))
     # A score is never imputed: a made-up score would be validated as the model's own.
     amounts = filter(None, map(wanted.named_by, ("count", "weight")))
-    for name in (*amounts, *wanted.scores, *predictors * (spec.data.missing == "drop")):
+    for name in (*amounts, *wanted.scores, *wanted.scaled_grades, *predictors * (spec.data.missing == "drop")):
         ledger.drop(is_missing(lines.columns[name]), "missing", name)
     if lines.weight is not None:
         ledger.drop(lines.weight == 0, "no_weight", wanted.named_by("weight") or "")
@@ -164,7 +169,8 @@ def prepare(
     ledger.close(policy)
 
     dataset, taken = dataset_of(lines, ledger.kept, terms, frame)
-    dataset.modelled = list(dict.fromkeys([*lines.wanted.scores, *whole]))
+    binned = columns_in({name: own for name, own in terms.items() if spec.models[name].bins_its_gaps})
+    dataset.modelled = list(dict.fromkeys([*lines.wanted.scores, *whole, *binned]))
     # A fitted estimator may take free text or keys, which no table should describe.
     described = [
         n for n in columns_in(terms) if n in fitted_on or not is_identifier(n, dataset.columns[n], dataset.cases.count)
@@ -176,6 +182,6 @@ def prepare(
     lines.columns.clear()
     _describe(dataset, design, evidence)
     points = [name for name in lines.wanted.scores if name not in lines.wanted.probabilities]
-    screen(dataset, design, fitted_on, points, policy, evidence)
+    screen(dataset, design, fitted_on, points, columns_in(_without_binners(spec, terms)), policy, evidence)
     about = {"split_by": method, "design": design.describe(), "as_of": lines.as_of and lines.as_of.isoformat()}
     return Prepared(dataset, design, lines.about_outcome | about)

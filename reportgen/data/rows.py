@@ -45,7 +45,7 @@ def dataset_of(lines: Lines, kept: Bools, terms: dict[str, list[Term]], frame: A
         taken, outcome, count = _counted_rows(lines, kept)
     weight, unit = (None, 1.0) if lines.weight is None else _in_least_units(lines.weight[taken])
     pending, wanted = lines.pending[taken], lines.wanted
-    used = [*columns_in(terms), *wanted.scores, *wanted.of_models("grade"), *wanted.watched]
+    used = [*columns_in(terms), *wanted.scores, *wanted.grades, *wanted.watched]
     dataset = Dataset(
         cases=Cases(
             rows=np.arange(len(outcome)),
@@ -60,6 +60,7 @@ def dataset_of(lines: Lines, kept: Bools, terms: dict[str, list[Term]], frame: A
         terms=terms,
         source_rows=np.concatenate([np.arange(rows, dtype=np.int32) for rows in np.diff(lines.table.starts)])[taken],
         dates=None if lines.dates is None else lines.dates[taken],
+        exposure=None if lines.exposure is None else lines.exposure[taken],
         groups=None if lines.groups is None else lines.groups[taken],
         # An Arrow table cannot be indexed by rows as the other frames can.
         frame=as_pandas(frame) if isinstance(frame, pa.Table) else frame,

@@ -8,12 +8,12 @@ import numpy as np
 from reportgen.core.dataset import Category, Column, Dataset
 from reportgen.core.design import Design
 from reportgen.core.findings import Evidence
-from reportgen.data.special_codes import special_codes
 from reportgen.spec.policy import FEWEST_NAMED, Policy
 from reportgen.stats import ratio
 from reportgen.stats.cases import Cases
 from reportgen.stats.discrimination import auc
 from reportgen.stats.sample import Sample
+from reportgen.stats.special_codes import special_codes
 from reportgen.support.threads import on_threads
 from reportgen.tables.data import Variable
 
@@ -102,21 +102,29 @@ def screen(
     design: Design,
     fitted_on: Collection[str],
     points: Collection[str],
+    unbinned: Collection[str],
     policy: Policy,
     evidence: Evidence,
 ) -> None:
-    """`fitted_on` are the predictors of the models fitted here. `points` are scores that are no probabilities."""
+    """`fitted_on` are the predictors of the models fitted here. `points` are scores that are no probabilities.
+
+    A scorecard gives special codes and new categories a bin, so they are faults only in `unbinned` columns.
+    """
     train = design.fitting if len(design.fitting) else dataset.cases.known
 
     def look_at(name: str) -> Evidence:
         own, column = Evidence(), dataset.columns[name]
         if not isinstance(column, Category) and (codes := special_codes(column, dataset.cases.count)):
-            own.find("special_code", "warn", None, name, codes=list(codes), rows=sum(codes.values()))
+            found: dict[str, Any] = {"codes": list(codes), "rows": sum(codes.values())}
+            if name in unbinned or name in points:
+                own.find("special_code", "warn", None, name, **found)
+            else:
+                own.find("special_code", "note", None, name, case="binned", **found)
         if name in dataset.predictors:
             if (area := lone_auc(column[train.rows], train)) >= policy.leaking_auc:
                 own.find("leakage", "warn", variable=name, auc=area)
             own.add(Variable(variable=name, auc=area, **_summary(column[train.rows], train)))
-        if name in fitted_on:
+        if name in fitted_on and name in unbinned:
             _find_new_levels(name, dataset, design.fitting, policy, own)
         return own
 

@@ -75,7 +75,7 @@ class WantedColumns:
             *self._columns([split.column], "split", "column"),
             *self._columns([split.group], "split", "group"),
             *self._columns([self.spec.date_column], "split" if split.date_column else "data", "date"),
-            *filter(None, map(self.named_by, ("count", "weight", "cluster"))),
+            *filter(None, map(self.named_by, ("count", "weight", "cluster", "exposure"))),
         ]
 
     def of_models(self, key: str) -> list[str]:
@@ -92,10 +92,21 @@ class WantedColumns:
         return self.of_models("column") + self.of_models("probability_column")
 
     @property
+    def grades(self) -> list[str]:
+        return self.of_models("grade") + self.of_models("end_grade")
+
+    @property
+    def scaled_grades(self) -> list[str]:
+        """Those that give a probability through a master scale."""
+        return self._columns([model.grade for model in self.spec.models.values() if model.master_scale])
+
+    def _segmented(self, only_protected: bool = False) -> list[str]:
+        segments = {name: by for name, by in self.spec.segments.items() if by.protected or not only_protected}
+        return self._columns([column for name, by in segments.items() for column in by.cross or [name]], "segments")
+
+    @property
     def watched(self) -> list[str]:
-        return self._columns(list(self.spec.segments), "segments") + self._columns(
-            self.spec.stability.variables, "stability", "variables"
-        )
+        return self._segmented() + self._columns(self.spec.stability.variables, "stability", "variables")
 
     @property
     def categories(self) -> list[str]:
@@ -104,8 +115,8 @@ class WantedColumns:
     @property
     def predictors(self) -> list[str]:
         excluded = self._columns(self.spec.data.exclude, "data", "exclude")
-        protected = self._columns([name for name, by in self.spec.segments.items() if by.protected], "segments")
-        taken = {self.target, *excluded, *protected, *self.structure, *self.scores, *self.of_models("grade")}
+        protected = self._segmented(only_protected=True)
+        taken = {self.target, *excluded, *protected, *self.structure, *self.scores, *self.grades}
         return [name for name in self.header.values() if name not in taken]
 
     @cached_property
@@ -137,10 +148,17 @@ class WantedColumns:
 
     def _needed(self) -> list[str]:
         _ = self.categories, self._columns(list(self.spec.data.missing_by_column), "data", "missing_values")
-        self._columns(list(self.spec.words.variables), "words", "variables")
+        crossings = [name for name, by in self.spec.segments.items() if by.cross]
+        for name in (name for name in crossings if labels.key(name) in self.header):
+            raise SpecError("a crossing needs a name that no column has.", "segments", name)
+        self._columns(
+            [name for name in self.spec.words.variables if not labels.find(name, crossings)], "words", "variables"
+        )
+        for name, model in self.spec.models.items():
+            self._columns(list(model.special_codes), "models", name, "special_codes")
         for name in self.spec.robustness.signs if self.spec.robustness else ():
             if self.column(name, "robustness", "signs") not in self.modelled:
                 raise SpecError(f"no model uses '{name}'.", "robustness", "signs", name)
         used = {*self.modelled, self.target, *self.structure}
-        used |= {*self.scores, *self.of_models("grade"), *self.watched}
+        used |= {*self.scores, *self.grades, *self.watched}
         return [name for name in self.header.values() if name in used]

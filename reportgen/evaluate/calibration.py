@@ -3,10 +3,11 @@
 import math
 
 from reportgen.core.findings import Evidence
+from reportgen.evaluate.grades import correlated_p
 from reportgen.evaluate.ranking import add_metric
 from reportgen.evaluate.study import ModelView
 from reportgen.stats import calibration
-from reportgen.stats.intervals import Estimate, wilson
+from reportgen.stats.intervals import Estimate, jeffreys_p, wilson
 from reportgen.tables.groups import Decile
 
 MEASURES = (
@@ -36,6 +37,21 @@ def _add_deciles(split: str, forecasts: calibration.Forecasts, evidence: Evidenc
         )
 
 
+def _portfolio_metrics(view: ModelView) -> list[str]:
+    declared = {"correlated_p": view.model.correlation, "observed_expected_exposure": view.study.spec.data.exposure}
+    return ["jeffreys_p", *filter(declared.get, declared)]
+
+
+def _add_portfolio_tests(view: ModelView, split: str, forecasts: calibration.Forecasts, evidence: Evidence) -> None:
+    events, mean = calibration.events_against_forecast(forecasts)
+    add_metric(evidence, split, "jeffreys_p", Estimate(jeffreys_p(*events, mean)))
+    if view.model.correlation:
+        add_metric(evidence, split, "correlated_p", Estimate(correlated_p(view, forecasts, events)))
+    if (exposure := view.study.dataset.exposure) is not None:
+        by_amount = view.forecasts(forecasts.sample.weighted_by(exposure))
+        add_metric(evidence, split, "observed_expected_exposure", calibration.observed_expected(by_amount))
+
+
 def _without_runaways(view: ModelView, split: str) -> dict[str, Estimate]:
     """Under separation, some log-odds are only where the fit stopped. Like any infinite ones, they enter no logit."""
     if (runaway := (view.scores.runaway or {}).get(split)) is None or not runaway.any():
@@ -51,7 +67,7 @@ def add_calibration(view: ModelView, evidence: Evidence) -> None:
     for split in view.samples if view.scale.is_probability else ():
         forecasts = view.forecasts(sample := view.for_calibration(split))
         if not sample.cases.n:
-            for metric in (*(measure.__name__ for measure in MEASURES), "hosmer_lemeshow"):
+            for metric in (*(measure.__name__ for measure in MEASURES), "hosmer_lemeshow", *_portfolio_metrics(view)):
                 add_metric(evidence, split, metric, Estimate())
             continue
         estimates = {measure.__name__: measure(forecasts) for measure in MEASURES} | _without_runaways(view, split)
@@ -65,3 +81,4 @@ def add_calibration(view: ModelView, evidence: Evidence) -> None:
             refuted = case == "impossible" and split == view.study.design.assessed_on
             evidence.find("not_evaluated", "warn" if refuted else "not_evaluated", None, None, case=case, **facts)
         _add_deciles(split, forecasts, evidence)
+        _add_portfolio_tests(view, split, forecasts, evidence)

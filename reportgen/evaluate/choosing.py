@@ -37,21 +37,28 @@ class Choice:
         return Rates(Sample(1.0 * (sample.scores >= self.by_fold[sample.cases.fold]), sample.cases), 1)
 
 
-def _chooser(request: CutoffRequest, spec: CutoffsSpec, scale: Scale) -> Chooser | None:
+def _chooser(request: CutoffRequest, spec: CutoffsSpec, exposure: Floats | None, scale: Scale) -> Chooser | None:
     if not (criterion := request.criterion) or (criterion.needs_probability and not scale.is_probability):
         return None
     to_probability = scale.shown if criterion.needs_probability else None
-    return Chooser(criterion.rule(**dict(request.parameters)), spec.prevalence, to_probability)
+    rule = criterion.rule(**dict(request.parameters))
+    if criterion.by_exposure and exposure is not None:
+        return Chooser(rule, weigh=lambda sample: sample.at_prevalence(spec.prevalence).weighted_by(exposure))
+    return Chooser(rule, spec.prevalence, to_probability)
 
 
-def cutoffs_on(spec: CutoffsSpec, sample: Sample, scale: Scale) -> dict[str, float]:
+def _best(chooser: Chooser, sample: Sample) -> Floats:
+    return chooser.best(counted.tally) if (counted := chooser.counted(sample)).cases.rarer else np.empty(0)
+
+
+def cutoffs_on(spec: CutoffsSpec, exposure: Floats | None, sample: Sample, scale: Scale) -> dict[str, float]:
     """By criterion. One that no cutoff meets is left out."""
-    choosers = ((request, _chooser(request, spec, scale)) for request in spec.requests(scale.is_probability))
-    best = ((request, chooser.best(sample.tally)) for request, chooser in choosers if chooser and sample.cases.rarer)
+    choosers = ((request, _chooser(request, spec, exposure, scale)) for request in spec.requests(scale.is_probability))
+    best = ((request, _best(chooser, sample)) for request, chooser in choosers if chooser)
     return {request.label: float(values[0]) for request, values in best if len(values)}
 
 
-def _print(scores: Scores, value: float, is_column: bool) -> Printed:
+def printed_among(scores: Scores, value: float, is_column: bool) -> Printed:
     """With digits that part this value from the highest score under it, in any split."""
     samples = [*scores.samples.values(), *filter(None, [scores.choosing])]
     below = max(float(np.max(sample.scores, where=sample.scores < value, initial=-np.inf)) for sample in samples)
@@ -68,10 +75,15 @@ def _obstacle(request: CutoffRequest, scores: Scores, chooser: Chooser | None) -
 
 
 def choose(
-    request: CutoffRequest, spec: CutoffsSpec, scores: Scores, is_column: bool, evidence: Evidence
+    request: CutoffRequest,
+    spec: CutoffsSpec,
+    exposure: Floats | None,
+    scores: Scores,
+    is_column: bool,
+    evidence: Evidence,
 ) -> Choice | None:
     about: dict[str, Any] = {"criterion": request.label, "chosen_on": scores.chosen_on, "chooses": request.chooses}
-    chooser = _chooser(request, spec, scores.scale)
+    chooser = _chooser(request, spec, exposure, scores.scale)
     if case := _obstacle(request, scores, chooser):
         evidence.find("not_evaluated", "not_evaluated", case=case, **about)
         return None
@@ -79,12 +91,12 @@ def choose(
         value = float(scores.scale.from_shown(request.fixed))
         return Choice(request, value, Printed(str(request.written), False, value))
     assert chooser and scores.choosing
-    if not len(best := chooser.best(scores.choosing.tally)):
+    if not len(best := _best(chooser, scores.choosing)):
         evidence.find("not_evaluated", "not_evaluated", case="no_candidate", **about)
         return None
     if len(best) > 1:
-        named = [_print(scores, value, is_column)[:2] for value in best[: 1 + TIES_NAMED]]
+        named = [printed_among(scores, value, is_column)[:2] for value in best[: 1 + TIES_NAMED]]
         evidence.find("tied_cutoffs", "note", cutoffs=named, n=len(best), **about)
     # A fold in which no cutoff qualifies calls nobody.
     by_fold = np.array([*(found.get(request.label, np.inf) for found in scores.fold_cutoffs), best[0]])
-    return Choice(request, float(best[0]), _print(scores, best[0], is_column), chooser, by_fold)
+    return Choice(request, float(best[0]), printed_among(scores, best[0], is_column), chooser, by_fold)

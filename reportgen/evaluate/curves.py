@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.core.findings import Evidence
 from reportgen.evaluate.stops import stops_of
+from reportgen.evaluate.strategy import profits_at
 from reportgen.evaluate.study import ModelView
 from reportgen.stats import Floats
 from reportgen.stats.calibration import net_benefit
@@ -75,10 +76,12 @@ def add_curves(view: ModelView, evidence: Evidence) -> None:
     where = {"printed": texts, "printed_as_log_odds": as_log_odds, "axis": _axis(view, values)}
     for split, sample in view.samples.items():
         tp, fp = map(sample.cases.in_weight_units, sample.tally.called_positive(values))
-        evidence.tables.add_columns(CutoffPoint, split=split, **where, tp=tp, fp=fp)
+        evidence.tables.add_columns(
+            CutoffPoint, split=split, **where, tp=tp, fp=fp, profit=profits_at(view, sample, values)
+        )
     for choice in [choice for choice in view.choices if choice.chooser][:CRITERIA_DRAWN]:
         assert choice.chooser and view.scores.choosing
-        rule, tally = choice.chooser.rule, view.scores.choosing.tally
+        rule, tally = choice.chooser.rule, choice.chooser.counted(view.scores.choosing).tally
         goal = values_at(rule, choice.chooser.counts(tally, tally.position(values)))[0]
         row = {"value": -goal if rule.minimises else goal, "minimised": rule.minimises}
         evidence.tables.add_columns(CriterionPoint, criterion=choice.request.label, **where, **row)

@@ -12,6 +12,7 @@ from reportgen.evaluate.calls import calls, event_weight
 from reportgen.evaluate.choosing import Choice
 from reportgen.evaluate.refitting import resample_cutoffs
 from reportgen.evaluate.study import ModelView
+from reportgen.spec.cutoffs import MATCHED
 from reportgen.stats.bootstrap import Draws
 from reportgen.stats.calibration import net_benefit
 from reportgen.stats.discrimination import hull_cost_ratios
@@ -36,7 +37,10 @@ def _place(view: ModelView, choice: Choice) -> dict[str, Any]:
 def _uncertainty(view: ModelView, choice: Choice, choosing: Sample, draws: Draws | None) -> dict[str, Any]:
     if not (draws and len(draws.cutoff)):
         return {}
-    ends, rates = draws.interval(choosing), choice.rates(choosing)
+    ends, rates = (
+        draws.interval(choice.chooser.counted(choosing) if choice.chooser else choosing),
+        choice.rates(choosing),
+    )
     lower, upper = sorted(view.scale.shown(ends))
     most, least = choosing.tally.called_positive(ends)[0] / choosing.tally.positives
     optimism = {rate: getattr(draws, f"{rate}_optimism").mean() for rate in RATES}
@@ -99,7 +103,9 @@ def add_cutoffs(view: ModelView, evidence: Evidence) -> None:
     choices, draws = {choice.request.label: choice for choice in view.choices}, resample_cutoffs(view, evidence)
     choosing = view.scores.choosing
     hull = hull_cost_ratios(choosing.tally) if choosing and choosing.cases.rarer else None
-    for request in view.requests:
+    matched = [choice.request for choice in view.choices if choice.request.name == MATCHED]
+    requests = [*view.requests, *matched] if view.model.cutoff is not None else [*matched, *view.requests]
+    for request in requests:
         row: dict[str, Any] = {}
         if choice := choices.get(request.label):
             row = _place(view, choice)
@@ -109,7 +115,9 @@ def add_cutoffs(view: ModelView, evidence: Evidence) -> None:
             if choosing and hull:
                 row |= _costs(view, choice, choosing, hull)
             if choosing and choice.chooser:
-                row["gains_nothing"] = choice.chooser.gains_nothing(choosing.tally, choice.value)
+                row["gains_nothing"] = choice.chooser.gains_nothing(
+                    choice.chooser.counted(choosing).tally, choice.value
+                )
                 row |= _uncertainty(view, choice, choosing, draws.get(request.label)) | _holding_up(
                     view, choice, choosing
                 )

@@ -1,7 +1,5 @@
 """Run every topic. A new one is a function with an entry here."""
 
-from collections.abc import Mapping
-
 from reportgen.core.findings import Evidence
 from reportgen.core.scores import Scores
 from reportgen.evaluate.calibration import add_calibration
@@ -10,6 +8,9 @@ from reportgen.evaluate.choosing import choose
 from reportgen.evaluate.curves import add_curves
 from reportgen.evaluate.cutoffs import add_confusion, add_cutoffs
 from reportgen.evaluate.grades import add_grades
+from reportgen.evaluate.groupings import add_crossings
+from reportgen.evaluate.information import add_information
+from reportgen.evaluate.migration import add_migration
 from reportgen.evaluate.periods import add_periods
 from reportgen.evaluate.protected import find_protected_predictors
 from reportgen.evaluate.ranking import add_comparisons, add_ranking
@@ -17,8 +18,10 @@ from reportgen.evaluate.robustness import add_robustness
 from reportgen.evaluate.segments import add_segments
 from reportgen.evaluate.slices import slices
 from reportgen.evaluate.stability import add_score_stability, add_variable_stability
+from reportgen.evaluate.strategy import add_decisions, add_strategy, matched_choice
 from reportgen.evaluate.study import ModelView, Study
 from reportgen.evaluate.weak_spots import add_weak_spots
+from reportgen.evaluate.years import add_years
 from reportgen.support.threads import on_threads
 from reportgen.tables import Tables
 
@@ -29,6 +32,9 @@ OF_EACH_MODEL = (
     add_curves,
     add_calibration,
     add_grades,
+    add_migration,
+    add_years,
+    add_strategy,
     add_score_stability,
     add_periods,
     add_segments,
@@ -37,21 +43,25 @@ OF_EACH_MODEL = (
     add_weak_spots,
     add_robustness,
 )
-OF_ALL_MODELS = (add_comparisons, add_variable_stability)
+OF_ALL_MODELS = (add_comparisons, add_variable_stability, add_information, add_decisions)
 
 
-def evaluate(study: Study, scores: Mapping[str, Scores], evidence: Evidence) -> dict[str, Tables]:
+def evaluate(study: Study, scores: dict[str, Scores], evidence: Evidence) -> dict[str, Tables]:
     """Gives the tables of each period alone, which only the checks read."""
     spec = study.spec
 
     def of_model(name: str) -> tuple[ModelView, Evidence]:
         own, view = Evidence(), ModelView(name, study, scores[name], [])
-        choices = (choose(each, spec.cutoffs, view.scores, view.model.kind == "score", own) for each in view.requests)
-        view.choices += filter(None, choices)
+        is_column = view.model.kind in ("score", "scorecard")
+        choices = [
+            choose(each, spec.cutoffs, study.dataset.exposure, view.scores, is_column, own) for each in view.requests
+        ]
+        view.choices += filter(None, [*choices, matched_choice(study, name, scores)])
         for topic in OF_EACH_MODEL:
             topic(view, own)
         return view, own
 
+    add_crossings(study)
     evaluated = on_threads(of_model, scores, len(study.dataset.cases))
     for view, own in evaluated:
         evidence.absorb(own, model=view.name)

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.core.dataset import Category
+from reportgen.core.dataset import MAX_LEVELS, Category
+from reportgen.errors import SpecError
 from reportgen.evaluate.groups import band_names
 from reportgen.evaluate.study import ModelView, Study
 from reportgen.spec.policy import FEWEST_NAMED
@@ -64,8 +65,22 @@ def grouping_of(name: str, study: Study) -> Grouping:
     return study.once(f"grouping {name}", partial(_grouping, name, study))
 
 
+def add_crossings(study: Study) -> None:
+    """Each becomes a column of the dataset."""
+    for name, segment in study.spec.segments.items():
+        if segment.cross:
+            first, second = (grouping_of(study.dataset.name(column), study).column for column in segment.cross)
+            pairs, codes = np.unique(first.codes.astype(int) * len(second.levels) + second.codes, return_inverse=True)
+            if len(pairs) > MAX_LEVELS:
+                raise SpecError(f"this gives {len(pairs):,} groups, and the limit is {MAX_LEVELS:,}.", "segments", name)
+            both = zip(*np.divmod(pairs, len(second.levels)), strict=True)
+            study.dataset.columns[name] = Category(codes, [f"{first.levels[a]} & {second.levels[b]}" for a, b in both])
+
+
 def segment_names(study: Study) -> list[str]:
-    return list(dict.fromkeys(map(study.dataset.name, study.spec.segments)))
+    """Without the crossings, which only repeat their columns."""
+    names = (name for name, segment in study.spec.segments.items() if not segment.cross)
+    return list(dict.fromkeys(map(study.dataset.name, names)))
 
 
 def watched_names(view: ModelView) -> list[str]:

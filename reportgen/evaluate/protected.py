@@ -32,7 +32,8 @@ def determines(predictor: Column, groups: Category, count: Ints | None) -> bool:
 def find_protected_predictors(view: ModelView, evidence: Evidence) -> None:
     spec, dataset = view.study.spec, view.study.dataset
     inputs = dataset.inputs(spec, view.name)
-    for name in (dataset.name(written) for written, segment in spec.segments.items() if segment.protected):
+    protected = (column for name, by in spec.segments.items() if by.protected for column in by.cross or [name])
+    for name in dict.fromkeys(map(dataset.name, protected)):
         if name in inputs:
             evidence.find("protected_predictor", "note", variable=name, case="named")
             continue

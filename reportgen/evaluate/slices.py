@@ -18,7 +18,7 @@ from reportgen.tables import Tables
 from reportgen.tables.data import Split
 from reportgen.tables.groups import Period
 from reportgen.tables.monitoring import PeriodStability
-from reportgen.tables.ranking import PROBABILITY_METRICS, RANKING_METRICS, Metric
+from reportgen.tables.ranking import CONCENTRATION_METRICS, GRADE_METRICS, PROBABILITY_METRICS, RANKING_METRICS, Metric
 from reportgen.tables.stability import Stability
 
 Topic = Callable[[ModelView, Evidence], None]
@@ -33,8 +33,12 @@ def _topic(check: CheckSpec, study: Study) -> Topic | None:
     # A declared prevalence is that of the whole split, and would be forced on every period.
     if study.spec.cutoffs.prevalence and table != "confusion":
         return None
+    if table == "metrics" and check.metric in ("auc_grades", *CONCENTRATION_METRICS):
+        return add_grades
     if table == "metrics":
-        return add_calibration if check.metric in set(PROBABILITY_METRICS) - {"observed_expected"} else None
+        return (
+            add_calibration if check.metric in {*PROBABILITY_METRICS, *GRADE_METRICS} - {"observed_expected"} else None
+        )
     by_table = {"confusion": add_confusion, "grades": add_grades}
     return add_segments if table.startswith("segment") else by_table.get(table)
 

@@ -45,6 +45,11 @@ class Study:
         splits = self.design.splits.items()
         return self.once(key, lambda: {split: groups_of(column, cases, pool) for split, cases in splits})
 
+    @property
+    def inputs(self) -> list[str]:
+        """The predictors and the watched variables."""
+        return list(dict.fromkeys([*self.dataset.predictors, *map(self.dataset.name, self.spec.stability.variables)]))
+
     @cached_property
     def period_column(self) -> Category | None:
         return None if self.dataset.dates is None else periods_of(self.dataset.dates, self.spec.stability.period)

@@ -130,6 +130,8 @@ class Fitted:
     """Given under separation: whether each row's log-odds grow without limit as the fit goes on."""
     mean_terms: Callable[[Cases], dict[str, float]] | None = None
     """Given by a linear model: each term's part of the mean log-odds."""
+    to_log_odds: Callable[[Floats], Floats] | None = None
+    """Given where points stand for log-odds. It is the same in every fit."""
 
     def sample(self, cases: Cases) -> Sample:
         return Sample(self.score(cases.rows) if len(cases) else np.empty(0), cases)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.core.dataset import Category
+from reportgen.core.dataset import as_category
 from reportgen.core.findings import Evidence
 from reportgen.core.scores import Scale
 from reportgen.models.balancing import balanced
@@ -16,12 +16,14 @@ from reportgen.stats import Floats, Ints
 from reportgen.stats.cases import Cases
 from reportgen.stats.logistic import fit_logistic
 from reportgen.stats.sample import Sample
+from reportgen.support import labels
 from reportgen.tables.models import Coefficient
 
 # By name, so that a run imports only the libraries of its own models.
 FAMILIES = {
     "score": "families.score_column",
     "logit": "logit.fit_logit",
+    "scorecard": "scorecard.fit_scorecard",
     "lda": "discriminant.fit_lda",
     "qda": "discriminant.fit_qda",
     "gam": "gam.fit_gam",
@@ -59,12 +61,21 @@ def out_of_fold(job: Job) -> Sample:
     return job.out_of_fold[job.name]
 
 
+def given_probabilities(job: Job) -> Floats | None:
+    """On every row: those of the probability column, or of the master scale."""
+    model, dataset = job.model, job.dataset
+    if model.master_scale and model.grade:
+        grades = as_category(dataset.columns[dataset.name(model.grade)])
+        by_key = {labels.key(grade): probability for grade, probability in model.master_scale.items()}
+        return np.array([by_key.get(labels.key(level), np.nan) for level in grades.levels])[grades.codes]
+    return dataset.numbers(model.probability_column) if model.probability_column else None
+
+
 def score_column(job: Job) -> Fitted:
-    assert job.model.column
-    column = job.dataset.columns[job.dataset.name(job.model.column)]
-    assert not isinstance(column, Category)
+    column = job.dataset.numbers(job.model.column) if job.model.column else given_probabilities(job)
+    assert column is not None
     scale = Scale.NEGATED_POINTS if job.model.direction == "lower" else Scale.POINTS
-    scale = Scale.PROBABILITY if job.model.probability else scale
+    scale = Scale.PROBABILITY if job.model.gives_probability else scale
     return Fitted(lambda rows: scale.from_shown(column[rows]), scale, lambda evidence: None)
 
 

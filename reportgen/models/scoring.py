@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from reportgen.core.dataset import Category, Dataset
+from reportgen.core.dataset import Dataset
 from reportgen.core.design import Design
 from reportgen.core.findings import Evidence
 from reportgen.core.resampling import resample
 from reportgen.core.scores import Refit, Scale, Scores
 from reportgen.models.base import Fitted, Job, NotFitted
-from reportgen.models.families import family_of, fit, out_of_fold
+from reportgen.models.families import family_of, fit, given_probabilities, out_of_fold
 from reportgen.models.importance import add_importance
 from reportgen.models.matrix import matrix_for
 from reportgen.models.trials import trial_of
@@ -47,7 +47,8 @@ def probe_matrices(spec: Spec, dataset: Dataset, design: Design, evidence: Evide
     shared = Job.of("", spec, dataset, design.fitting)
     for name in [name for name in dataset.terms if len(design.fitting) and spec.models[name].is_trained_here]:
         try:
-            matrix_for(replace(shared, name=name), needs_full_rank=False)
+            if not spec.models[name].bins_its_gaps:
+                matrix_for(replace(shared, name=name), needs_full_rank=False)
         except NotFitted as cause:
             cause.report(name, evidence)
 
@@ -60,7 +61,9 @@ def _chosen_on(job: Job, design: Design) -> str | None:
 
 
 def _draws_at_random(spec: Spec) -> bool:
-    plain = all(m.kind in ("score", "logit", "lda", "qda", "gam") and not m.imbalance for m in spec.models.values())
+    plain = all(
+        m.kind in ("score", "scorecard", "logit", "lda", "qda", "gam") and not m.imbalance for m in spec.models.values()
+    )
     return not plain or spec.cutoffs.refit or spec.cutoffs.choose_on == "cross_validation" or bool(spec.split.bootstrap)
 
 
@@ -131,7 +134,8 @@ def _describe(job: Job, design: Design, fitted: Fitted, chosen_on: str | None, e
             fitted=job.model.is_trained_here,
             scale=fitted.scale.value,
             probability=fitted.scale.is_probability,
-            forecasts=fitted.scale.is_probability or bool(job.model.probability_column),
+            forecasts=fitted.scale.is_probability
+            or bool(job.model.probability_column or job.model.master_scale or fitted.to_log_odds),
             parameters=fitted.parameters,
             terms=fitted.terms,
             chosen_on=chosen_on,
@@ -139,13 +143,15 @@ def _describe(job: Job, design: Design, fitted: Fitted, chosen_on: str | None, e
     )
 
 
-def _given_probabilities(job: Job, design: Design) -> Scores | None:
-    if not job.model.probability_column:
+def _probabilities(job: Job, fitted: Fitted, samples: dict[str, Sample]) -> Scores | None:
+    """Those that go with a score in points."""
+    if fitted.to_log_odds:
+        derived = {name: Sample(fitted.to_log_odds(own.scores), own.cases) for name, own in samples.items()}
+        return Scores(derived, Scale.LOG_ODDS, True, None, None, [], None)
+    if fitted.scale.is_probability or (column := given_probabilities(job)) is None:
         return None
-    column = job.dataset.columns[job.dataset.name(job.model.probability_column)]
-    assert not isinstance(column, Category)
-    samples = {name: Sample(column[cases.rows], cases) for name, cases in design.splits.items()}
-    return Scores(samples, Scale.PROBABILITY, False, None, None, [], None)
+    given = {name: Sample(column[own.cases.rows], own.cases) for name, own in samples.items()}
+    return Scores(given, Scale.PROBABILITY, False, None, None, [], None)
 
 
 def _score(job: Job, design: Design, choose: Choose, evidence: Evidence) -> Scores:
@@ -169,9 +175,9 @@ def _score(job: Job, design: Design, choose: Choose, evidence: Evidence) -> Scor
     _describe(job, design, fitted, chosen_on, evidence)
     refitted = chosen_on and (design.resamples or (job.spec.cutoffs.refit and trained))
     refits = partial(_refits, job, design, chosen_on) if chosen_on and refitted else None
-    probabilities = _given_probabilities(job, design)
+    probabilities = _probabilities(job, fitted, samples)
     trial = trial_of(job, design.splits["train" if design.reuses_rows else design.assessed_on])
-    parts = (fold_cutoffs, refits, runaway, probabilities, fitted.mean_terms, trial)
+    parts = (fold_cutoffs, refits, runaway, probabilities, fitted.mean_terms, trial, fitted.to_log_odds)
     return Scores(samples, fitted.scale, trained, chosen_on, choosing, *parts)
 
 

@@ -17,8 +17,10 @@ from reportgen.render.environment import environment_for, template_faults
 from reportgen.render.escaping import Dialect
 from reportgen.render.facts import FACTS
 from reportgen.render.facts.calibration import grade_inversions
+from reportgen.render.facts.characteristics import characteristic_facts
 from reportgen.render.facts.checks import groups_compared
 from reportgen.render.facts.cutoffs import costlier_error, ladder, trade_off, useful_thresholds
+from reportgen.render.facts.decision import business_facts
 from reportgen.render.facts.discrimination import standing
 from reportgen.render.facts.evidence import evidence_of
 from reportgen.render.facts.models import coefficients_of, lda_with_same_means
@@ -124,6 +126,8 @@ class Composer:
             "leading": report.leading,
             "comparison": standing(report),
             "monitoring": monitoring_facts(report),
+            "business": business_facts(report),
+            "characteristics": characteristic_facts(report),
             "trade_off": partial(trade_off, report),
             "ladder": partial(ladder, report),
             "costlier_error": costlier_error,
@@ -141,7 +145,7 @@ class Composer:
             **MARKS,
         }
         with template_faults(self.overrides):
-            for kind in (*["html"] * (dialect == "mail"), dialect, "phrases", "changes", "tables"):
+            for kind in (*["html"] * (dialect == "mail"), dialect, "phrases", "changes", "money", "tables"):
                 # A macro that the user's copy of a file lacks comes from the packaged one.
                 name = f"macros/{kind}.j2"
                 for source in (*[f"packaged/{name}"] * (name in self.overrides), name):

@@ -10,7 +10,7 @@ from reportgen.spec.cutoffs import CutoffsSpec
 
 def _declared_costs(cutoffs: CutoffsSpec, recommended: str | None) -> dict[str, float] | None:
     """Those of the recommended criterion, or else of the first that has any."""
-    declaring = [request for request in cutoffs.criteria or () if request.declares_costs]
+    declaring = [request for request in cutoffs.criteria or () if request.declares_costs and request.parameters]
     if not declaring:
         return None
     given = dict(min(declaring, key=lambda request: request.label != recommended).parameters)
@@ -25,6 +25,7 @@ def _model(result: Result, name: str, scale: str) -> dict[str, Any]:
         stops, curve = (tables.where(t, model=name, split=size["split"]) for t in ("cutoff_curves", "roc"))
         splits[size["split"]] = {
             "counts": [[stop["tp"], stop["fp"]] for stop in stops],
+            "profits": [stop["profit"] for stop in stops],
             "curve": [[point["tp"], point["fp"]] for point in curve],
             "totals": [size.weighted_events, size.weighted_n - size.weighted_events],
         }
@@ -47,10 +48,12 @@ def explorer_data(result: Result) -> dict[str, Any] | None:
     if not (tables["cutoff_curves"] and any(size.n for size in tables["splits"])):
         return None
     advice, cutoffs = tables["recommendation"][0], CutoffsSpec.model_validate(result.run["spec"]["cutoffs"])
+    stakes = result.run["spec"]["decision"]
     return {
         "models": [_model(result, model["model"], model["scale"]) for model in tables["models"]],
         "start": {key: advice[key] for key in ("model", "criterion", "split")},
         "splits": words["split_label"],
-        "costs": _declared_costs(cutoffs, advice["criterion"]),
+        "costs": _declared_costs(cutoffs, advice["criterion"])
+        or (stakes and {"miss": stakes["loss"], "alarm": stakes["gain"]}),
         "prevalence": cutoffs.prevalence,
     }

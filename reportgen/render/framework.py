@@ -5,16 +5,28 @@ from typing import Any
 
 from reportgen.core.result import Result
 from reportgen.support.resources import template_data
+from reportgen.tables.row import Row
+
+_OF_THE_JUDGED_ROWS = ("metrics", "grades", "migration", "calibration", "confusion", "segments")
+
+
+def _holds(row: Row, condition: str) -> bool:
+    column, _, wanted = condition.partition("=")
+    return str(row.get(column)) == wanted if wanted else row.get(column) is not None
 
 
 def _is_computed(result: Result, evidence: str) -> bool:
-    """`table`, or `table.column` for a defined value in it, or `table.column=value`."""
-    table, _, condition = evidence.partition(".")
-    column, _, wanted = condition.partition("=")
+    """A table, then any `.column` for a defined value in it and `.column=value`. An & joins two such.
+
+    Figures on the train rows are no evidence where other rows judge.
+    """
+    first, _, second = evidence.partition("&")
+    table, *conditions = first.split(".")
     rows = [row for row in result.tables[table] if row.get("value", 0) is not None]
-    if wanted:
-        return any(row.get(column) == wanted for row in rows)
-    return any(not column or row.get(column) is not None for row in rows)
+    if result.run["headline_split"] != "train" and table in _OF_THE_JUDGED_ROWS:
+        rows = [row for row in rows if row.split == result.run["headline_split"]]
+    is_there = any(all(_holds(row, condition) for condition in conditions) for row in rows)
+    return is_there and (not second or _is_computed(result, second))
 
 
 def cross_reference(result: Result, sections: Collection[str]) -> dict[str, Any] | None:

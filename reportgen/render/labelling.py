@@ -11,7 +11,7 @@ from reportgen.tables.row import Row
 
 _MODELS = {"model", "against", "leader", "member", "contenders", "close", "undecided", "out"}
 _VARIABLES = {"variable", "terms", "proxies"}
-_LEVEL = re.compile(r"levels?|reference|bin|commonest|grade|\w+_(lowest|highest)")
+_LEVEL = re.compile(r"levels?|reference|bin|commonest|(end_)?grade|reversed_bins|\w+_(lowest|highest)")
 _BAND = re.compile(r"([−\d.,e]+) (to|to under) ([−\d.,e]+)")
 
 

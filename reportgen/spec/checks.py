@@ -8,9 +8,21 @@ from pydantic import Field, model_validator
 from reportgen.errors import suggest
 from reportgen.spec.fields import Mistake, Section, Split, Text
 from reportgen.tables import TABLES
-from reportgen.tables.ranking import METRICS
+from reportgen.tables.ranking import METRICS, OF_GRADES_FIRST
 
-SELECTORS = ("model", "split", "criterion", "variable", "level", "grade", "against", "period")
+SELECTORS = (
+    "model",
+    "split",
+    "criterion",
+    "variable",
+    "level",
+    "grade",
+    "end_grade",
+    "against",
+    "period",
+    "approval",
+    "group",
+)
 LATEST = "latest"
 LIMITS = ("fail_below", "warn_below", "warn_above", "fail_above")
 
@@ -35,6 +47,9 @@ class CheckSpec(Section):
     variable: Text | None = None
     level: Text | None = None
     grade: Text | None = None
+    end_grade: Text | None = None
+    approval: Text | None = None
+    group: Text | None = None
     against: Text | None = None
     period: Text | None = Field(None, description="Such as 2026-12, or latest.")
     fail_below: float | None = None
@@ -54,6 +69,8 @@ class CheckSpec(Section):
     def source(self) -> tuple[str, str]:
         """The table and the column that hold the figure."""
         columns = {"metrics": self.field or "value"} if self.metric in METRICS else {}
+        if self.metric in OF_GRADES_FIRST and self.table != "metrics":
+            columns = {}
         if self.table == "optimism":
             columns = {"optimism": self.field or "corrected"}
         column = f"{self.metric}_{self.field}" if self.field else self.metric

@@ -1,7 +1,7 @@
 """The `cutoffs` key."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema, field_validator
@@ -14,6 +14,8 @@ from reportgen.support import labels
 MAX_RESAMPLES = 100_000
 MAX_CRITERIA = 200
 CURRENT = "current"
+MATCHED = "matched"
+MAX_PROFIT = "MaxProfit"
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class CutoffRequest:
 
     @property
     def declares_costs(self) -> bool:
-        return self.name in ("MCT", "CB") and isinstance(self.written, dict) and len(self.written) > 1
+        has_values = isinstance(self.written, dict) and len(self.written) > 1
+        return self.name == MAX_PROFIT or (self.name in ("MCT", "CB") and has_values)
 
     @property
     def chooses(self) -> str | None:
@@ -84,6 +87,11 @@ Request = Annotated[
 ]
 
 
+class DecisionSpec(Section):
+    gain: float = Field(gt=0, description="What an approved non-event earns, for each unit of exposure.")
+    loss: float = Field(gt=0, description="What an approved event loses, for each unit of exposure.")
+
+
 class CutoffsSpec(Section):
     criteria: Annotated[list[Request], OneOrMany] | None = Field(None, min_length=1, max_length=MAX_CRITERIA)
     choose_on: Literal["validation", "train", "cross_validation"] | None = None
@@ -97,6 +105,11 @@ class CutoffsSpec(Section):
         own = [] if current is None else [CutoffRequest(CURRENT, labels.of_number(current), CURRENT, fixed=current)]
         defaults = ["Youden", "MaxEfficiency", "closest-point", *[0.5] * (probability and not own)]
         return own + (self.criteria or list(map(_request, defaults)))
+
+    def take_stakes(self, decision: DecisionSpec) -> None:
+        stakes = ("gain", decision.gain), ("loss", decision.loss)
+        requests = self.criteria or [_request(MAX_PROFIT)]
+        self.criteria = [replace(each, parameters=stakes) if each.name == MAX_PROFIT else each for each in requests]
 
     @field_validator("choose_on", mode="before")
     @classmethod

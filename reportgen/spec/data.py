@@ -45,6 +45,7 @@ class DataSpec(Section):
     count: Text | None = Field(None, description="The column that says how many identical cases a row stands for.")
     weight: Text | None = Field(None, description="The column of sampling weights.")
     cluster: Text | None = Field(None, description="Rows that share this column's value are not independent.")
+    exposure: Text | None = Field(None, description="The column with each case's amount at stake.")
     outcome_window: Text | None = Field(None, description="How long an outcome takes, such as 12 months.")
     negative: Texts = Field([], description="The other values, where the target has more than two.")
     indeterminate: Texts = Field([], description="Outcome values whose rows are left out, and counted.")
@@ -224,3 +225,11 @@ class SegmentSpec(Section):
         None, description="The group that the others are compared with. Left out: the largest."
     )
     protected: bool = Field(False, description="Keep the column out of the default predictors, and warn of its gaps.")
+    cross: Texts = Field([], description="Two columns. Each pair of their groups is a group.")
+
+    @field_validator("cross")
+    @classmethod
+    def _two_columns(cls, cross: list[str]) -> list[str]:
+        if len(set(map(labels.key, cross))) != 2 or len(cross) != 2:
+            raise Mistake("write two different columns, as in [sex, age].")
+        return cross

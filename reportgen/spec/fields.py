@@ -1,7 +1,7 @@
 """What every part of the spec shares."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema, model_validator
 
@@ -21,6 +21,12 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _keys_as_text(given: Any) -> Any:
+    return {_as_text(key): value for key, value in given.items()} if isinstance(given, dict) else given
+
+
+Item = TypeVar("Item")
+ByName = Annotated[dict[str, Item], BeforeValidator(_keys_as_text)]
 Text = Annotated[str, BeforeValidator(_as_text), WithJsonSchema({"type": ["string", "number", "boolean"]})]
 OneOrMany = BeforeValidator(_as_list)
 Texts = Annotated[list[Text], BeforeValidator(_as_list, json_schema_input_type=list[Text] | Text)]

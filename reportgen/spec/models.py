@@ -1,13 +1,13 @@
 """The `models` key."""
 
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from reportgen.errors import suggest
-from reportgen.spec.fields import Mistake, Section, Share, Text, Texts
+from reportgen.spec.fields import ByName, Mistake, OneOrMany, Section, Share, Text, Texts
 from reportgen.spec.formula import Formula, parse_formula
 from reportgen.spec.words import Name
 from reportgen.support import labels
@@ -24,8 +24,10 @@ class Kind(NamedTuple):
 
 _FITTED = ("formula", "imbalance")
 _TUNED = (*_FITTED, "params")
+_OF_GRADES = ("grade", "master_scale", "end_grade", "correlation")
 KINDS = {
-    "score": Kind(("column", "probability", "probability_column", "direction", "grade"), 0),
+    "score": Kind(("column", "probability", "probability_column", "direction", *_OF_GRADES), 0),
+    "scorecard": Kind(("formula", "points", "special_codes"), 1),
     "logit": Kind((*_FITTED, "stepwise"), 1),
     "lda": Kind(_FITTED, 1),
     "qda": Kind(_FITTED, 2),
@@ -64,6 +66,12 @@ def _as_classifier(given: Any) -> Any:
     return given
 
 
+class PointsSpec(Section):
+    base: float = Field(600, ge=-1e6, le=1e6, description="The score at which the odds hold.")
+    odds: float = Field(50, gt=0, description="Non-events to one event, at the base score.")
+    double: float = Field(20, ge=5, le=1e4, description="The points that double the odds.")
+
+
 class ModelSpec(Section):
     kind: str = Field(json_schema_extra={"enum": [kind for kind in KINDS if kind != "estimator"]})
     label: Name | None = Field(None, description="What the report calls this model.")
@@ -77,6 +85,11 @@ class ModelSpec(Section):
     probability_column: Text | None = Field(None, description="The probability that goes with a score in points.")
     direction: Literal["higher", "lower"] = Field("higher", description="Which end of the score is the event.")
     grade: Text | None = Field(None, description="The column that holds the score's rating grade.")
+    master_scale: ByName[Share] = Field({}, description="Each grade's probability.")
+    end_grade: Text | None = Field(None, description="The column that holds the grade at the end of the period.")
+    correlation: Share | None = Field(None, description="The asset correlation between cases.")
+    points: PointsSpec | None = Field(None, description="A scorecard's scale.")
+    special_codes: ByName[Annotated[list[float], OneOrMany]] = Field({}, description="Values with bins of their own.")
     baseline_auc: Share | None = Field(None, description="The AUC to test a drop against.")
     cutoff: float | None = Field(None, description="The cutoff in use. It is this model's criterion `current`.")
     estimator: SkipJsonSchema[Any] = Field(None, exclude=True)
@@ -104,7 +117,11 @@ class ModelSpec(Section):
 
     @property
     def gives_probability(self) -> bool:
-        return self.kind != "score" or self.probability
+        return self.kind not in ("score", "scorecard") or self.probability or (self.kind == "score" and not self.column)
+
+    @property
+    def bins_its_gaps(self) -> bool:
+        return self.kind == "scorecard"
 
     @field_validator("kind")
     @classmethod
@@ -129,9 +146,21 @@ class ModelSpec(Section):
         allowed = KINDS[self.kind].keys
         for name in sorted(self.model_fields_set - {"kind", "baseline_auc", "cutoff", "label", *allowed}):
             raise Mistake(f"a {self.kind} model takes no '{name}'. It takes {', '.join(allowed)}.", name)
-        if self.kind == "score" and not self.column:
+        for name in (name for name in _OF_GRADES[1:] if getattr(self, name) and not self.grade):
+            raise Mistake("this needs 'grade', the column that holds the grades.", name)
+        if self.master_scale and (self.probability or self.probability_column):
+            raise Mistake("the master scale gives the probabilities: leave out the other.", "master_scale")
+        if len(set(map(labels.key, self.master_scale))) < len(self.master_scale):
+            raise Mistake("a grade is listed twice.", "master_scale")
+        if self.correlation and not (self.master_scale or self.probability or self.probability_column):
+            raise Mistake("a correlation needs probabilities to test.", "correlation")
+        if self.kind == "scorecard" and any(node.kind in ("call", ":", "*", "^") for node in self.parsed.right.walk()):
+            raise Mistake("a scorecard bins each column itself: list plain columns, joined by +.", "formula")
+        if self.kind == "scorecard" and not self.points:
+            self.points = PointsSpec()
+        if self.kind == "score" and not (self.column or self.master_scale):
             raise Mistake("a score model needs 'column', the column that holds the score.")
-        if self.probability and self.direction == "lower":
+        if self.kind == "score" and self.gives_probability and self.direction == "lower":
             raise Mistake("a probability of the event is always higher for events.", "direction")
         if self.probability and self.probability_column:
             raise Mistake("the score is a probability already: leave out one of the two.", "probability_column")

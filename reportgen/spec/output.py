@@ -12,8 +12,18 @@ Format = Literal["html", "pdf", "summary", "qmd", "docx", "xlsx", "json"]
 Engine = Literal["weasyprint", "quarto"]
 FORMATS: tuple[str, ...] = get_args(Format)
 SECTIONS = (
-    *("summary", "scope", "data", "models", "discrimination", "cutoffs", "calibration"),
-    *("monitoring", "stability", "segments", "robustness", "checks", "appendix", "framework"),
+    *("summary", "scope", "data", "models", "discrimination", "characteristics", "cutoffs", "decision"),
+    *(
+        "calibration",
+        "migration",
+        "monitoring",
+        "stability",
+        "segments",
+        "robustness",
+        "checks",
+        "appendix",
+        "framework",
+    ),
 )
 
 

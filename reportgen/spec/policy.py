@@ -46,6 +46,8 @@ class Policy(Section):
     inflated_variance: Above1 = Field(5, description="The GVIF that shows collinearity.")
     material_share_of_rows: Gap = Field(0.05, description="Of rows that are left out, new in kind, or separated.")
 
+    prudence: Share = Field(0.9, description="The confidence of a low-default grade's upper bound.")
+
     few_events: Count = Field(50, description="Fewer cases of an outcome give a warning.")
     enough_events: Count = Field(100, description="Fewer give a note, and cross-validation by default.")
     few_clusters: Count = Field(30, description="Fewer clusters give a warning.")

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from reportgen.errors import suggest
 from reportgen.spec.checks import CheckSpec
-from reportgen.spec.cutoffs import CURRENT, CutoffsSpec
+from reportgen.spec.cutoffs import CURRENT, MATCHED, MAX_PROFIT, CutoffsSpec, DecisionSpec
 from reportgen.spec.data import DataSpec, RobustnessSpec, SegmentSpec, SplitSpec, StabilitySpec
 from reportgen.spec.fields import Mistake, OneOrMany, Section, Text, Texts
 from reportgen.spec.models import ModelSpec
@@ -54,6 +54,7 @@ class Spec(Section):
         list(DEFAULT_MODELS), validate_default=True, min_length=1, max_length=MAX_MODELS
     )
     cutoffs: CutoffsSpec = Field(default_factory=CutoffsSpec)
+    decision: DecisionSpec | None = None
     champion: Text | None = Field(None, description="The model under validation. The others are challengers.")
     segments: Annotated[dict[str, SegmentSpec], BeforeValidator(named_segments, dict[str, SegmentSpec] | Texts)] = (
         Field({}, description="Columns whose groups are compared.")
@@ -92,8 +93,26 @@ class Spec(Section):
         """As `models` spells it."""
         return labels.find(self.champion, self.models) if self.champion else None
 
+    @property
+    def is_for_credit(self) -> bool:
+        """Whether it speaks a bank's words, or gives any input that only a bank has."""
+        rated = any(model.master_scale or model.kind == "scorecard" for model in self.models.values())
+        return self.words.preset == "credit" or rated or bool(self.decision or self.data.exposure)
+
+    @property
+    def champion_cutoff(self) -> float | None:
+        return self.models[self.champion_name].cutoff if self.champion_name else None
+
     def members(self, stack: str) -> list[str]:
         return self.models[stack].of or [name for name, model in self.models.items() if model.kind != "stack"]
+
+    @model_validator(mode="after")
+    def _profit_has_its_stakes(self) -> Self:
+        if self.decision:
+            self.cutoffs.take_stakes(self.decision)
+        elif any(request.name == MAX_PROFIT for request in self.cutoffs.criteria or ()):
+            raise Mistake("MaxProfit needs the stakes, as in decision: {gain: 0.2, loss: 0.5}.", "cutoffs", "criteria")
+        return self
 
     @model_validator(mode="after")
     def _split_suits_data(self) -> Self:
@@ -140,7 +159,7 @@ class Spec(Section):
         shown = [labels.key(model.label or name) for name, model in self.models.items()]
         for name in (name for name, label in zip(self.models, shown, strict=True) if shown.count(label) > 1):
             raise Mistake("each model needs a label of its own.", "models", name, "label")
-        criteria = [request.label for request in self.cutoffs.requests(True, current=1)]
+        criteria = [MATCHED, *(request.label for request in self.cutoffs.requests(True, current=1))]
         for name in (name for name in self.words.cutoffs if not labels.find(name, criteria)):
             raise Mistake(f"'{name}' is no cutoff in this spec. {suggest(name, criteria)}", "words", "cutoffs", name)
         for path, wanted in named.items():
@@ -177,6 +196,7 @@ class Spec(Section):
     def _checks_name_models(self) -> Self:
         criteria = [request.label for request in self.cutoffs.requests(probability=True)]
         criteria += [CURRENT] * any(model.cutoff is not None for model in self.models.values())
+        criteria += [MATCHED] * (self.is_for_credit and self.champion_cutoff is not None)
         for index, check in enumerate(self.checks):
             for name, valid in (("model", self.models), ("against", self.models), ("criterion", criteria)):
                 wanted = getattr(check, name)

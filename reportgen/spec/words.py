@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from reportgen.spec.fields import Mistake, Section, Text
+from reportgen.spec.fields import ByName, Mistake, Section, Text
 
 
 def _short(text: str) -> str:
@@ -13,16 +13,8 @@ def _short(text: str) -> str:
     return text.strip()
 
 
-def _keys_as_text(given: Any) -> Any:
-    return (
-        {str(key).lower() if isinstance(key, bool) else str(key): v for key, v in given.items()}
-        if isinstance(given, dict)
-        else given
-    )
-
-
 Name = Annotated[Text, AfterValidator(_short)]
-Names = Annotated[dict[str, Name], BeforeValidator(_keys_as_text)]
+Names = ByName[Name]
 Noun = Annotated[
     list[Name],
     BeforeValidator(lambda given: given if isinstance(given, list) else [given], list[str] | str),
@@ -52,7 +44,7 @@ class WordsSpec(Section):
     train: Name | None = None
     validation: Name | None = None
     test: Name | None = None
-    variables: Annotated[dict[str, VariableWords], BeforeValidator(_keys_as_text)] = {}
+    variables: ByName[VariableWords] = {}
     cutoffs: Names = Field({}, description="A label for each criterion.")
 
     @classmethod

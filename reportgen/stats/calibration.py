@@ -209,8 +209,3 @@ def net_benefit(tally: Tally, cutoff: Any, threshold: Any, prevalence: float | N
     else:
         caught, false = prevalence * ratio(tp, tally.positives), (1 - prevalence) * ratio(fp, tally.negatives)
     return caught - false * ratio(threshold, 1 - threshold)
-
-
-def concentration(rows: Floats) -> float:
-    """The Herfindahl index of the grades' shares: 1/K for K equal grades, 1 for a single grade."""
-    return float(np.sum((rows / rows.sum()) ** 2))

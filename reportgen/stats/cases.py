@@ -1,5 +1,6 @@
 """Some rows of the data, and what each of them stands for."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from reportgen.stats import Bools, Floats, Ints
-from reportgen.stats.intervals import Share
+from reportgen.stats import Bools, Floats, Ints, ratio
+from reportgen.stats.intervals import Estimate, Share, wald
 from reportgen.stats.uncertainty import Independent, Linearised
 
 _BY_ROW = ("rows", "outcome", "pending", "count", "weight", "cluster", "fold")
@@ -125,6 +126,12 @@ class Cases:
         return known.uncertainty.share(
             known.total(known.outcome), known.total(), lambda: (known.outcome, np.ones(len(known)))
         )
+
+    def total_estimate(self, values: Floats) -> Estimate:
+        """The weighted sum in the weights' own units, with the error that it has in a sample of this size."""
+        centred, n = values - self.mean(values), self.number()
+        error = self.uncertainty.error(lambda: math.sqrt(ratio(self.total(centred**2) * n, n - 1)), lambda: centred)
+        return wald(self.in_weight_units(self.total(values)), self.in_weight_units(error.value), error.freedom)
 
     def in_weight_units(self, totals: Any) -> Any:
         """Weighted totals as the user's own weights give them."""

@@ -26,6 +26,7 @@ class Criterion:
     shares: bool = True
     """Whether its parameters lie between 0 and 1."""
     needs_probability: bool = False
+    by_exposure: bool = False
 
 
 def _best(measure: Measure, *then: Rising) -> Callable[[], Rule]:
@@ -73,6 +74,12 @@ def _cost(cost_fn: float, cost_fp: float) -> Rule:
         return (cost_fn * c.population.fn + cost_fp * c.population.fp) / (c.n * max(cost_fn, cost_fp))
 
     return Rule([Falling(cost)], cost_ratio=lambda _: cost_fn / cost_fp)
+
+
+def _profit(gain: float = 1, loss: float = 1) -> Rule:
+    """For each unit of exposure."""
+    goal = Rising(lambda c: (gain * c.population.tn - loss * c.population.fn) / (c.n * max(gain, loss, 1)))
+    return Rule([goal], cost_ratio=lambda _: loss / gain)
 
 
 def _cost_benefit(value: float) -> Rule:
@@ -179,6 +186,8 @@ CRITERIA = (
     Criterion("F1", "the highest F-score, with beta {beta}", _f_score, {"beta": 1}, shares=False),
     Criterion("MCC", "the highest Matthews correlation", _best(_matthews)),
     Criterion("FlagRate", "the most rows called positive, up to a share of {value}", _flag_rate, {"value": None}),
+    Criterion("MaxProfit", "the highest profit, by the declared decision",
+              _profit, by_exposure=True),
 )
 # fmt: on
 

@@ -1,6 +1,6 @@
 """Scores with the cases that they are for. Every statistic about a model starts here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -40,6 +40,14 @@ class Sample:
             if prevalence is None
             else type(self)(self.known.scores, self.cases.known.at_prevalence(prevalence))
         )
+
+    def weighted_by(self, amounts: Floats | None) -> Self:
+        """`amounts` has one for each row of the dataset. Cases without any are left out."""
+        if amounts is None:
+            return self
+        kept = self if (own := amounts[self.cases.rows]).all() else self[own > 0]
+        weight = own[own > 0] * (1 if kept.cases.weight is None else kept.cases.weight)
+        return type(self)(kept.scores, replace(kept.cases, weight=weight, has_fixed_rate=False))
 
     @cached_property
     def _ranked(self) -> tuple[Floats, Ints]:

@@ -9,6 +9,7 @@ import numpy as np
 from reportgen.stats import Bools, Floats, Ints
 from reportgen.stats.confusion import Confusion
 from reportgen.stats.goals import Goal, Rule
+from reportgen.stats.sample import Sample
 from reportgen.stats.tally import Tally
 
 # Above the rounding error of any goal, and below the smallest real step of Youden's index on 30 million rows.
@@ -59,6 +60,11 @@ class Chooser:
     prevalence: float | None = None
     to_probability: Callable[[Floats], Floats] | None = None
     """Given only for a rule that looks at the score itself."""
+    weigh: Callable[[Sample], Sample] | None = None
+    """Given for a rule that counts amounts, not cases."""
+
+    def counted(self, sample: Sample) -> Sample:
+        return self.weigh(sample) if self.weigh else sample
 
     def counts(self, tally: Tally, positions: Any = slice(1, None)) -> Confusion:
         """The confusion matrices at these positions; by default at every candidate."""

@@ -52,16 +52,19 @@ class Binned:
     def shares(self) -> Floats:
         return self.totals / self.totals.sum()
 
+    @property
+    def filled_shares(self) -> Floats:
+        """An empty bin counts half a draw, so that it has a logarithm."""
+        return np.where(self.totals == 0, 0.5 / self.cases.uncertainty.draws, self.shares)
+
     def covariance(self, shares: Floats) -> Floats:
         multinomial = (np.diag(shares) - np.outer(shares, shares)) / self.cases.number()
         return self.cases.uncertainty.group_covariance(multinomial, lambda: (self.bins, 1), of_shares=True)
 
 
 def psi_terms(reference: Binned, current: Binned) -> Floats:
-    """Each bin's part of the PSI. A bin that is empty on one side only counts half a draw there."""
-    before, now = (
-        np.where(side.totals == 0, 0.5 / side.cases.uncertainty.draws, side.shares) for side in (reference, current)
-    )
+    """Each bin's part of the PSI."""
+    before, now = reference.filled_shares, current.filled_shares
     return np.where(reference.totals + current.totals == 0, 0, (now - before) * np.log(now / before))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, TypeVar, overload
 
 from reportgen.errors import suggest
-from reportgen.tables import cutoffs, data, groups, models, monitoring, ranking, review, stability
+from reportgen.tables import credit, cutoffs, data, groups, models, monitoring, ranking, review, stability
 from reportgen.tables.row import Row, UnknownName
 
 R = TypeVar("R", bound=Row)
@@ -12,7 +12,7 @@ R = TypeVar("R", bound=Row)
 # A check takes the first table that has its figure, so the general ones come first.
 TABLES: dict[str, type[Row]] = {
     kind.TABLE: kind
-    for module in (data, ranking, cutoffs, stability, groups, models, monitoring, review)
+    for module in (data, ranking, cutoffs, stability, groups, models, monitoring, credit, review)
     for kind in vars(module).values()
     if isinstance(kind, type) and issubclass(kind, Row) and kind is not Row and kind.TABLE
 }

@@ -103,6 +103,7 @@ class CutoffPoint(Stop, table="cutoff_curves", keys="model split printed"):
     split: str
     tp: float
     fp: float
+    profit: Number = None
 
 
 class CriterionPoint(Stop, table="criterion_curves", keys="model criterion printed"):

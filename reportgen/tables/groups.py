@@ -34,6 +34,11 @@ class Grade(Row, table="grades", keys="model split grade"):
     jeffreys_p: Figure = None
     binomial_p: Figure = None
     jeffreys_p_adjusted: Number = None
+    correlated_p: Figure = None
+    adjacent_p: Figure = None
+    detectable_ratio: Figure = None
+    prudent_bound: Figure = None
+    exposure: OutcomeFree = None
     event_rate: Figure = None
     event_rate_lower: Figure = None
     event_rate_upper: Figure = None

@@ -7,8 +7,18 @@ PROBABILITY_METRICS = (
     *("brier", "log_loss", "observed_expected", "calibration_intercept", "calibration_slope"),
     *("spiegelhalter_z", "hosmer_lemeshow"),
 )
-OUTCOME_FREE_METRICS = ("mean_score", "grade_concentration")
-METRICS = (*RANKING_METRICS, *PROBABILITY_METRICS, *OUTCOME_FREE_METRICS)
+CONCENTRATION_METRICS = (
+    "grade_concentration",
+    "concentration_index",
+    "concentration_index_exposure",
+    "concentration_p",
+)
+MIGRATION_METRICS = ("bandwidth_worse", "bandwidth_better")
+OF_GRADES_FIRST = ("jeffreys_p", "correlated_p")
+"""A check on one of these means each grade's, unless it names the table."""
+GRADE_METRICS = ("auc_grades", "observed_expected_exposure", *OF_GRADES_FIRST, *CONCENTRATION_METRICS)
+OUTCOME_FREE_METRICS = ("mean_score", *CONCENTRATION_METRICS, *MIGRATION_METRICS)
+METRICS = (*RANKING_METRICS, *PROBABILITY_METRICS, *GRADE_METRICS, *MIGRATION_METRICS, "mean_score")
 
 
 class Metric(Row, table="metrics", keys="model split metric"):

@@ -122,7 +122,7 @@ class SourceTable:
                 return ranks
             for part in parts:
                 if not part.plain:
-                    part.refuse_first(part.words, "is not a number, which a score, a count or a weight must be.")
+                    part.refuse_first(part.words, "is not a number, which a score, a count or an amount must be.")
             return parts
 
         surveyed = dict(zip(names, on_threads(survey, names, len(self.has_outcome)), strict=True))

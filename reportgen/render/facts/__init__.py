@@ -4,10 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from reportgen.render.facts.calibration import calibration_facts
+from reportgen.render.facts.characteristics import characteristic_facts
 from reportgen.render.facts.checks import check_facts
 from reportgen.render.facts.cutoffs import cutoff_facts
 from reportgen.render.facts.data import data_facts
 from reportgen.render.facts.discrimination import discrimination_facts
+from reportgen.render.facts.migration import migration_facts
 from reportgen.render.facts.models import model_facts
 from reportgen.render.facts.report import Report
 from reportgen.render.facts.robustness import robustness_facts
@@ -23,6 +25,7 @@ FACTS: dict[str, Callable[[Report], Any]] = {
     "discrimination": discrimination_facts,
     "cutoffs": cutoff_facts,
     "calibration": calibration_facts,
+    "migration": migration_facts,
     "stability": stability_facts,
     "segments": segment_facts,
     "robustness": robustness_facts,

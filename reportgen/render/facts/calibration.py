@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from reportgen.render.facts.report import Report
+from reportgen.stats.intervals import holm
+from reportgen.tables.credit import YearsTest
 from reportgen.tables.groups import Decile, Grade
 from reportgen.tables.models import Model
 from reportgen.tables.review import Finding
@@ -24,6 +26,14 @@ class Rating:
     inversions: list[tuple[Grade, Grade]]
     largest: Grade
     even_concentration: float
+    clear_inversions: list[tuple[Grade, Grade]]
+    portfolio: str | None
+    """What the tests of all grades together show: understated, one_period or covered."""
+    has_concentrated: bool
+    bluntest: Grade | None
+    """Of the grades that pass, the one whose test could catch least."""
+    years: list[YearsTest]
+    years_too_low: list[YearsTest]
 
 
 @dataclass(frozen=True)
@@ -39,13 +49,31 @@ class CalibrationFacts:
     ratings: list[Rating]
 
 
+def _portfolio(report: Report, model: str) -> str | None:
+    alone, together = (report.metric(model, name).value for name in ("jeffreys_p", "correlated_p"))
+    if alone is None or alone >= report.policy.alpha:
+        return None if alone is None else "covered"
+    return "one_period" if (together or 0) >= report.policy.alpha else "understated"
+
+
 def _rating(report: Report, model: Model, grades: list[Grade]) -> Rating:
+    alpha, years = report.policy.alpha, report.tables.where(YearsTest, model=model.model)
+    passing = [grade for grade in grades if grade.detectable_ratio and grade["jeffreys_p"] >= alpha]
+    inversions, growth = grade_inversions(grades), report.metric(model.model, "concentration_p").value
+    of_grades = [row for row in years if row.grade and row.student_p is not None]
+    adjusted = zip(of_grades, holm([row["student_p"] for row in of_grades]), strict=True)
     return Rating(
+        clear_inversions=[pair for pair in inversions if 1 - (pair[1].adjacent_p or 0) < alpha / (len(grades) - 1)],
+        portfolio=_portfolio(report, model.model),
+        has_concentrated=growth is not None and growth < alpha,
+        bluntest=max(passing, key=lambda grade: grade["detectable_ratio"], default=None),
+        years=years,
+        years_too_low=[row for row, p in adjusted if p < alpha],
         model=model,
         grades=grades,
         tested=sum(grade.jeffreys_p is not None for grade in grades),
         failed=next(iter(report.findings("grade_backtest", model=model.model)), None),
-        inversions=grade_inversions(grades),
+        inversions=inversions,
         largest=max(grades, key=lambda grade: grade.share or 0),
         even_concentration=1 / len(grades),
     )

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from reportgen.render.facts.report import Report
-from reportgen.spec.cutoffs import CURRENT
+from reportgen.spec.cutoffs import CURRENT, MAX_PROFIT
 from reportgen.tables.cutoffs import ConfusionMatrix, Cutoff, DecisionPoint
 from reportgen.tables.models import Model
 
@@ -105,7 +105,7 @@ def trade_off(report: Report, model: str, split: str | None = None) -> TradeOff 
     strict, loose = sorted([chosen, other], key=rungs.index) if other else (None, None)
     span = (cutoff.most_sensitivity or 0) - (cutoff.least_sensitivity or 0)
     has_costs = report.advice.criterion_reason == "costs" or any(
-        row.name in ("MCT", "CB") and row.criterion_cost_ratio not in (None, 1) for row in found
+        row.name in ("MCT", "CB", MAX_PROFIT) and row.criterion_cost_ratio not in (None, 1) for row in found
     )
     return TradeOff(
         steps=rungs,

@@ -2,7 +2,7 @@
 
 from reportgen.render.facts.report import Report
 from reportgen.tables.groups import Grade, Segment
-from reportgen.tables.ranking import PROBABILITY_METRICS
+from reportgen.tables.ranking import GRADE_METRICS, MIGRATION_METRICS, PROBABILITY_METRICS
 from reportgen.tables.review import Check, Finding
 
 # By a finding's code or a results table: the report's tables that may show it, the best first.
@@ -20,13 +20,19 @@ _SHOWN_IN = {
     "drift stability": "psi",
     "period_stability period_calls period_grades": "mix periods",
     "weak_segment": "spots",
+    "migration": "migration-{migration}",
+    "years": "years-{rating}",
+    "information": "information",
+    "strategy": "strategy",
+    "profits": "options",
+    "swaps": "swaps",
     "attribution": "attribution",
     "repeated_rows quality row_quality": "quality splits",
     "wrong_sign effects robustness": "robustness-{trial}",
     "miscalibration": "calibration",
     "grade_backtest grades": "grades-{rating}",
     "segment_miscalibration segments": "segment-{segment}",
-    "segment_gap segment_contrasts": "contrasts-{segment} segment-{segment}",
+    "segment_gap segment_contrasts": "fair-{segment} contrasts-{segment} segment-{segment}",
     "segment_gaps": "segment-{segment} gaps",
     "no_gain tied_cutoffs cutoffs": "cutoffs",
     "idle_cutoff confusion": "confusion ladder",
@@ -48,15 +54,21 @@ def evidence_of(report: Report, about: Finding | Check) -> list[str]:
     subject, metric = row.get("table") or row.get("code", ""), row.get("metric", "")
     if metric in PROBABILITY_METRICS or (row.get("facts") or {}).get("case") == "shrinkage":
         subject = "miscalibration"
-    elif subject == "metrics" and metric.startswith(("auc_drop", "grade")):
-        subject = "auc_drop" if metric.startswith("auc") else "grades"
+    elif subject == "metrics" and metric in (*GRADE_METRICS, *MIGRATION_METRICS):
+        subject = "grades" if metric in GRADE_METRICS else "migration"
+    elif subject == "metrics" and metric.startswith("auc_drop"):
+        subject = "auc_drop"
     variable, tables = row.get("variable") or row.get("where", {}).get("variable"), report.tables
     numbers = {
         "model": _number(about.model, [model.model for model in report.models]),
         "rating": _number(about.model, [grade.model for grade in tables.where(Grade, split=report.split)]),
+        "migration": _number(about.model, [row.model for row in tables.where("migration", split=report.split)]),
         "trial": _number(about.model, [row.model for row in tables["robustness"]]),
         "segment": _number(variable, [group.variable for group in tables.where(Segment)]),
     }
     # Groups and periods are shown only for the model that the report is about.
     is_shown = about.model == report.focus.model or not subject.startswith(("segment", "period", "weak", "attrib"))
-    return [f"tbl-{name.format(**numbers)}" for name in _TABLES.get(subject, []) if is_shown or name == "gaps"]
+    names = [name for name in _TABLES.get(subject, []) if is_shown or name == "gaps"]
+    # That table has only the shares of the calls.
+    names = [name for name in names if not (name.startswith("fair") and metric.endswith("_gap"))]
+    return [f"tbl-{name.format(**numbers)}" for name in names]

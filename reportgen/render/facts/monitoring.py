@@ -78,7 +78,8 @@ def monitoring_facts(report: Report) -> Monitoring:
     has_periods = len(tables.where(Period, model=name, split=report.split)) > 1
     has_runs = len(set(places_of_runs(tables).values())) > 1 and not report.findings("same_data")
     is_one_model = report.has_champion or len(report.models) == 1
-    is_the_job = is_one_model and ((has_periods and not report.focus.fitted) or has_runs)
+    is_the_job = is_one_model and not report.result.run["spec"]["decision"]
+    is_the_job = is_the_job and ((has_periods and not report.focus.fitted) or has_runs)
     accounts = [_account(report, move) for move in tables.where(Move, model=name)]
     moved = [each for each in accounts if not each.doubt and (is_the_job or each.move.searched)]
     # Beside a plain cause, one that the whole hides is most often its echo.

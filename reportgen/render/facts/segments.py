@@ -2,12 +2,42 @@
 
 from dataclasses import dataclass
 
+from reportgen.render.facts.cutoffs import trade_off
 from reportgen.render.facts.report import Report
 from reportgen.spec.policy import FEWEST_NAMED, POOLED_LEVEL
 from reportgen.support import labels
+from reportgen.tables.cutoffs import Cutoff
 from reportgen.tables.data import Variable
 from reportgen.tables.groups import Segment, SegmentContrast, SegmentGap
 from reportgen.tables.review import Finding
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """How one model's calls fall on the groups."""
+
+    cutoff: Cutoff
+    groups: dict[str, Segment]
+    contrasts: dict[str, SegmentContrast]
+    lowest: SegmentContrast
+    is_short: str | None
+    """Whether that ratio is under the policy's limit: clearly, or within chance."""
+
+
+def _treatment(report: Report, model: str, variable: str) -> Treatment | None:
+    if not (found := trade_off(report, model)):
+        return None
+    keys = {"model": model, "criterion": found.cutoff.criterion, "split": report.split, "variable": variable}
+    contrasts = {row.level: row for row in report.tables.where(SegmentContrast, **keys) if row.clear_ratio is not None}
+    if not contrasts:
+        return None
+    lowest, limit = min(contrasts.values(), key=lambda row: row["clear_ratio"]), report.policy.lowest_clear_ratio
+    is_short = (
+        None if lowest["clear_ratio"] >= limit else "clearly" if (lowest.clear_ratio_upper or 1) < limit else "maybe"
+    )
+    return Treatment(
+        found.cutoff, {row.level: row for row in report.tables.where(Segment, **keys)}, contrasts, lowest, is_short
+    )
 
 
 @dataclass(frozen=True)
@@ -24,6 +54,8 @@ class Grouping:
     is_protected: bool
     has_pool: bool
     is_predictor: bool
+    treatments: list[Treatment]
+    """Of a protected column: by the model that the report is about, and by its challengers."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +72,14 @@ def _grouping(report: Report, variable: str, groups: list[Segment]) -> Grouping:
         SegmentGap, model=advice.model, criterion=advice.criterion, split=report.split, variable=variable
     )
     by_level: dict[str | None, Segment] = {group.level: group for group in groups}
+    declared = segments[labels.find(getattr(variable, "name", variable), segments)]
+    is_lending = report.result.run["spec"]["words"]["preset"] == "credit" or report.has_champion
+    compared = [report.focus, *(m for m in report.leading(3) if m is not report.focus and report.has_champion)]
+    treatments = (
+        _treatment(report, model.model, variable) for model in compared if declared["protected"] and is_lending
+    )
     return Grouping(
+        treatments=list(filter(None, treatments)),
         variable=variable,
         groups=groups,
         gap=gap,
@@ -51,9 +90,7 @@ def _grouping(report: Report, variable: str, groups: list[Segment]) -> Grouping:
             SegmentContrast, model=advice.model, criterion=advice.criterion, split=report.split, variable=variable
         ),
         off_level=next(iter(report.findings("segment_miscalibration", model=advice.model, variable=variable)), None),
-        is_protected=bool(
-            labels.find(variable, [name for name, declared in segments.items() if declared["protected"]])
-        ),
+        is_protected=declared["protected"],
         has_pool=POOLED_LEVEL in by_level,
         is_predictor=bool(report.tables.one(Variable, variable=variable)),
     )

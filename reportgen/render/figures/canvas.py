@@ -89,6 +89,7 @@ class Canvas:
         self.axes = self.figure.add_axes((0, 0, 1, 1), xticks=[], yticks=[])
         self.title = self.x_label = self.y_label = ""
         self.ticks: dict[str, tuple[Sequence[float], Sequence[str]]] = {}
+        self.has_grid = True
         self.entries: list[tuple[str, dict[str, Any]]] = []
 
     def look(self, model: str) -> dict[str, Any]:
@@ -118,9 +119,9 @@ class Canvas:
         self.axes.set(**{f"{axis}lim": (-0.02 * top, 1.02 * top)})
         self.ticks[axis] = values, [f"{100 * value:g}%" for value in values]
 
-    def list_down(self, names: Sequence[str]) -> None:
+    def list_down(self, names: Sequence[str], tight: bool = False) -> None:
         """One named row for each of y = 0, −1, −2 and so on."""
-        self.plot_height = len(names) * (1.2 + LINE * max(name.count("\n") + 1 for name in names))
+        self.plot_height = len(names) * ((-0.4 if tight else 1.2) + LINE * max(name.count("\n") + 1 for name in names))
         self.plot_height = max(self.plot_height, 16)
         self.axes.set_ylim(0.5 - len(names), 0.5)
         self.ticks["y"] = range(0, -len(names), -1), names
@@ -199,7 +200,9 @@ class Canvas:
             write(left - 1.2, middle, lines, ha="right", color=muted)
         rules = [[(x, y0), (x, y1)] for x in ticks["x"][0]] + [[(x0, y), (x1, y)] for y in ticks["y"][0]]
         points = np.array([point for rule in rules for point in (*rule, (np.nan, np.nan))]).reshape(-1, 2)
-        self.axes.add_artist(Line2D(*points.T, color=self.theme["grid"], linewidth=0.5, zorder=0))
+        self.axes.add_artist(
+            Line2D(*points.T, color=self.theme["grid"], linewidth=0.5, zorder=0, visible=self.has_grid)
+        )
         for row in legend:
             for x, lines, look in row:
                 xs = (indent + x + np.array([0, 3, 6])) / self.width
