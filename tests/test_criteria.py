@@ -89,6 +89,7 @@ LOOPS = {
     "MeanPrev": lambda c: (-abs(c.cutoff - c.mean),),
     "F1": lambda c, beta: ((1 + beta**2) * c.tp / ((1 + beta**2) * c.tp + beta**2 * c.fn + c.fp),),
     "MCC": signed_square_of_mcc,
+    "MaxProfit": lambda c: (c.tn - c.fn,),
     "FlagRate": lambda c, value: only_if(c.tp + c.fp <= value, -c.cutoff),
 }
 every_criterion = pytest.mark.parametrize("criterion", CRITERIA, ids=lambda criterion: criterion.name)

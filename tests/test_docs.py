@@ -28,7 +28,7 @@ BASE = {"data": {"path": "loans.csv", "target": "deny", "positive": "yes"}, "spl
 @pytest.fixture(autouse=True)
 def readers_files(in_scratch_folder, monkeypatch):
     shutil.copy(ROOT / "reports/data/hmda.csv", "loans.csv")
-    for packed in ROOT.glob("reports/data/*.gz"):
+    for packed in [*ROOT.glob("reports/data/*.gz"), ROOT / "reports/data/applications.csv"]:
         shutil.copy(packed, packed.name)
     Path("feed").mkdir()
     for name in ("development.csv", "feed/scored_2026-12.csv"):

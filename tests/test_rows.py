@@ -7,6 +7,7 @@ from conftest import book, spec
 
 seeds = pytest.mark.parametrize("seed", range(2))
 
+SCALE = {"A": 0.05, "B": 0.15, "C": 0.3, "D": 0.6}
 MODELS = {
     "logit": {"formula": "bad ~ a + b + region"},
     "lda": {"formula": "bad ~ a + b + region"},
@@ -14,6 +15,8 @@ MODELS = {
     "curved": {"kind": "logit", "formula": "bad ~ poly(a, 2) + b"},
     "lean": {"kind": "logit", "formula": "bad ~ a + b + region", "stepwise": "aic"},
     "vendor": {"kind": "score", "column": "pd", "probability": True, "grade": "grade"},
+    "rated": {"kind": "score", "grade": "grade", "end_grade": "end", "master_scale": SCALE, "correlation": 0.1},
+    "card": {"kind": "scorecard", "formula": "bad ~ a + b + region"},
 }
 # These describe the file, not its cases.
 ABOUT_THE_FILE = ("sources", "history", "changes", "row_quality")
@@ -24,6 +27,7 @@ def loans(seed):
     frame["grade"] = pd.qcut(frame.pd, 4, labels=list("ABCD")).astype(str)
     frame["day"] = pd.Timestamp("2026-01-01") + pd.to_timedelta(rng.integers(0, 90, len(frame)), "D")
     frame["times"], frame["w"] = rng.integers(1, 4, len(frame)), rng.lognormal(size=len(frame))
+    frame["end"], frame["amount"] = np.roll(frame.grade, 1), rng.integers(1, 90, len(frame))
     frame["person"] = np.arange(len(frame)) // 9 * 3 + np.arange(len(frame)) % 3
     frame.loc[rng.random(len(frame)) < 0.03, "b"] = np.nan
     frame.loc[(frame.split == "test") & (rng.random(len(frame)) < 0.1), "bad"] = None
@@ -31,9 +35,9 @@ def loans(seed):
 
 
 def everything(models=MODELS, **data):
-    cutoffs = {"criteria": ["Youden", "MaxEfficiency", "closest-point", 0.3], "resamples": 100}
-    data |= {"date": "day", "missing": "impute"}
-    return spec(data, models=models, segments=["region"], cutoffs=cutoffs)
+    cutoffs = {"criteria": ["Youden", "MaxEfficiency", "closest-point", "MaxProfit", 0.3], "resamples": 100}
+    data |= {"date": "day", "missing": "impute", "exposure": "amount"}
+    return spec(data, models=models, segments=["region"], cutoffs=cutoffs, decision={"gain": 0.2, "loss": 0.5})
 
 
 def leaves(value, path=()):
@@ -79,6 +83,8 @@ def test_events_and_counts_are_the_expanded_file(compute):
 
 def is_weighted_total(table, column):
     totals = {"roc": "tp fp", "cutoff_curves": "tp fp", "gains": "n events", "score_bins": "events others"}
+    money = "n events exposure profit profit_lower profit_upper"
+    totals |= {"cutoff_curves": "tp fp profit", "grades": "exposure", "strategy": money, "profits": money}
     return (
         column.startswith("weighted_")
         or column == "excess"

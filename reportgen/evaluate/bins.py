@@ -7,6 +7,7 @@ import numpy as np
 
 from reportgen.core.dataset import Category, Column
 from reportgen.evaluate.groups import band_names
+from reportgen.spec.policy import FEWEST_NAMED
 from reportgen.stats import Floats
 from reportgen.stats.cases import Cases
 from reportgen.stats.stability import (
@@ -24,6 +25,10 @@ class Bins(NamedTuple):
     names: list[str]
     edges: Floats | None = None
     are_deciles: bool = False
+
+    def too_small(self, cases: Any) -> Any:
+        """From the cases in each bin: those that could point to a person. Deciles and the missing values cannot."""
+        return (cases > 0) & np.append(cases[:-1] < FEWEST_NAMED, False) & (not self.are_deciles)
 
 
 def _number_bins(column: Floats, sides: dict[str, Cases], shown: Callable[[Any], Any]) -> Bins:

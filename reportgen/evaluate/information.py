@@ -8,9 +8,9 @@ from scipy.special import ndtri
 
 from reportgen.core.dataset import MISSING_LEVEL
 from reportgen.core.findings import Evidence
-from reportgen.evaluate.bins import binned, bins_for
+from reportgen.evaluate.bins import Bins, binned, bins_for
 from reportgen.evaluate.study import ModelView, Study
-from reportgen.spec.policy import FEWEST_NAMED, POOLED_LEVEL
+from reportgen.spec.policy import POOLED_LEVEL
 from reportgen.stats import Z95, ratio
 from reportgen.stats.intervals import Share
 from reportgen.stats.rating import rate_z
@@ -29,12 +29,13 @@ def _by_outcome(whole: Binned) -> tuple[Binned, Binned]:
 
 
 def _add_bins(
-    names: list[str], whole: Binned, sides: tuple[Binned, Binned], keys: dict[str, Any], evidence: Evidence
+    bins: Bins, whole: Binned, sides: tuple[Binned, Binned], keys: dict[str, Any], evidence: Evidence
 ) -> dict[str, Share]:
     """Gives each bin's event rate in independent cases. Bins that are too small to name are shown as one."""
     cases, (events, others) = whole.cases, sides
     n, hits = (side.cases.unweighted.totals(side.bins, side.width) for side in (whole, events))
-    named, small = n >= FEWEST_NAMED, (n > 0) & (n < FEWEST_NAMED)
+    names, small = [*bins.names, f"({MISSING_LEVEL})"], bins.too_small(n)
+    named = (n > 0) & ~small
     woe = np.log(others.filled_shares / events.filled_shares)
     columns = {
         "n": n,
@@ -85,9 +86,7 @@ def _of_input(name: str, study: Study) -> Evidence:
         if cases.rarer:
             sides = _by_outcome(whole := binned(column, bins, cases.known))
             row.iv = psi_terms(*sides).sum()
-            rates = _add_bins(
-                [*bins.names, f"({MISSING_LEVEL})"], whole, sides, {"variable": name, "split": split}, found
-            )
+            rates = _add_bins(bins, whole, sides, {"variable": name, "split": split}, found)
             if baseline is not None:
                 turned = _reversals(baseline, rates, study.policy.alpha)
                 row.reversals, row.reversed_bins = len(turned), turned[0] if turned else None

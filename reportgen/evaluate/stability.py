@@ -12,7 +12,7 @@ from reportgen.core.scores import Scale
 from reportgen.evaluate.bins import Bins, binned, bins_for
 from reportgen.evaluate.ranking import add_metric
 from reportgen.evaluate.study import ModelView, Study
-from reportgen.spec.policy import FEWEST_NAMED, POOLED_LEVEL
+from reportgen.spec.policy import POOLED_LEVEL
 from reportgen.stats.cases import Cases
 from reportgen.stats.intervals import Estimate
 from reportgen.stats.stability import (
@@ -36,7 +36,7 @@ def _sides(design: Design) -> dict[str, Cases]:
 def _add_bins(bins: Bins, before: Binned, now: Binned, keys: dict[str, Any], evidence: Evidence) -> None:
     """The PSI is that of the bins as they are. Only what is shown of them is pooled."""
     largest = np.maximum(*(side.cases.unweighted.totals(side.bins, side.width) for side in (before, now)))
-    small = (largest > 0) & np.append(largest[:-1] < FEWEST_NAMED, False) & (not bins.are_deciles)
+    small = bins.too_small(largest)
     sizes = [side.cases.in_weight_units(side.totals) for side in (before, now)]
     columns = {"train_n": sizes[0], "n": sizes[1], "psi": psi_terms(before, now)}
     named, names = (largest > 0) & ~small, np.array([*bins.names, f"({MISSING_LEVEL})"])

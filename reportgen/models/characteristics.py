@@ -16,7 +16,7 @@ from reportgen.support import labels
 
 FINE_BINS = 50
 # A bin's event rate is drawn towards the whole's by so many cases, so that a thin one cannot run away.
-PRIOR_CASES = 2
+PRIOR_CASES = 5
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def _fit(job: Job, inputs: list[Characteristic]) -> tuple[list[Characteristic], 
         correlation = np.nan_to_num(np.atleast_2d(np.corrcoef(x[1:])))
     kept = np.flatnonzero(independent_columns(correlation, varies))
     while len(kept):
-        penalty = np.diag([0, *[RIDGE] * len(kept)])
+        penalty = np.diag([0, *[RIDGE] * len(kept)]) * job.cases.number() / job.cases.uncertainty.draws
         beta = fit_logistic(x[[0, *kept + 1]].T, job.outcome, weights=job.row_weights, penalty=penalty).beta
         if beta[1:].min() > 0:
             return [inputs[at] for at in kept], beta

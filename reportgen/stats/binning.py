@@ -11,7 +11,9 @@ from reportgen.stats import Floats, Ints
 MOST_BINS = 10
 LEAST_SHARE = 0.03
 # Neighbours stay apart only where that lowers the deviance by this much.
-LEAST_GAIN = 0.5
+LEAST_GAIN = 0.25
+# A thin bin stays only if it has so many cases, and differs from both neighbours by this much deviance.
+FEWEST_CASES, CLEAR_GAIN = 20, 15
 
 
 def _likelihood(events: Floats, rows: Floats) -> Floats:
@@ -33,6 +35,7 @@ def merged_starts(events: Floats, rows: Floats, total: float) -> Ints:
         alone = _likelihood(hits, n)
         loss = np.round(2 * (alone[:-1] + alone[1:] - _likelihood(hits[:-1] + hits[1:], n[:-1] + n[1:])), 9)
         thin = (n < LEAST_SHARE * total * (1 - 1e-9)) | (hits < 1e-9) | (n - hits < 1e-9)
+        thin &= (n < FEWEST_CASES) | (np.minimum(np.append(loss, np.inf), np.append(np.inf, loss)) < CLEAR_GAIN)
         if thin.any():
             loss[~(thin[:-1] | thin[1:])] = np.inf
         elif len(starts) <= MOST_BINS and loss.min() >= LEAST_GAIN:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from reportgen.render.facts.calibration import calibration_facts
-from reportgen.render.facts.characteristics import characteristic_facts
 from reportgen.render.facts.checks import check_facts
 from reportgen.render.facts.cutoffs import cutoff_facts
 from reportgen.render.facts.data import data_facts
