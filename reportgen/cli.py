@@ -25,7 +25,7 @@ app.add_typer(templates_app, name="templates")
 
 SpecArgument = Annotated[Path, typer.Argument(metavar="SPEC", help="A YAML spec.")]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="The folder of a saved run.")]
-Formats = Annotated[str | None, typer.Option("--format", help="Any of html,pdf,summary,qmd,docx,xlsx,json.")]
+Formats = Annotated[str | None, typer.Option("--format", help="Any of html,pdf,summary,qmd,docx,xlsx,equation,json.")]
 Engine = Annotated[str | None, typer.Option(help="weasyprint or quarto.")]
 Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a key of the spec.")]
 Send = Annotated[bool, typer.Option("--send", help="Mail the summary as the spec's email key says.")]

@@ -8,10 +8,10 @@ from scipy.special import ndtri
 
 from reportgen.checks.budget import Inquiry, Test, beyond
 from reportgen.checks.review import Review
-from reportgen.checks.sample_size import candidate_slopes
 from reportgen.spec.policy import POOLED_LEVEL
 from reportgen.stats import Z95, ratio
 from reportgen.stats.intervals import error_from, two_sided
+from reportgen.tables.clinical import Recalibration
 from reportgen.tables.data import Split
 from reportgen.tables.groups import Decile, Grade, Period, Segment
 from reportgen.tables.models import Fit, Model
@@ -45,7 +45,7 @@ def expected_slope(review: Review, model: Model) -> float:
     if not (fit and train and model.kind in ("logit", "gam")) or review.spec.models[model.model].imbalance:
         return 1
     gain = (fit["null_deviance"] - fit["deviance"]) * min((train.effective_rarer or 0) / train.rarer, 1)
-    slopes = candidate_slopes(review, model)
+    slopes = review.tables.candidate_slopes(model)
     gain -= slopes * bool(review.design.folds)
     return 1 - slopes / gain if gain > slopes else 0
 
@@ -116,6 +116,11 @@ def calibration(review: Review, model: Model, split: str | None = None) -> Inqui
             too_timid=(slope.value or 0) > 1,
             reversed=(slope.value or 0) < 0,
             grouped=grouped,
+            remedy=tables.one(
+                Recalibration,
+                model=model.model,
+                method="intercept" if tests["level"].failed and not tests["slope"].failed else "slope",
+            ),
             gap=gap,
             events=size.events,
             expected=mean * size.n,

@@ -25,7 +25,7 @@ Figures = dict[str, Any]
 
 # A pending figure decides a check only where no other figure can.
 _SEVERITY: tuple[Status, ...] = ("pending", "pass", "warn", "not_evaluated", "fail")
-OF_CHALLENGERS = ("comparisons", "swaps")
+OF_CHALLENGERS = ("comparisons", "swaps", "paired_rates", "nested")
 # A name that no split has is a mistake in the spec. One of these may just be absent from the split checked.
 _MAY_BE_ABSENT = ("level", "grade", "end_grade", "period")
 

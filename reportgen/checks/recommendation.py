@@ -20,6 +20,7 @@ from reportgen.stats import CHANCE, Z95
 from reportgen.stats.discrimination import auc_interval
 from reportgen.stats.uncertainty import Error
 from reportgen.stats.winner import winners_luck
+from reportgen.tables.clinical import Nested
 from reportgen.tables.cutoffs import ConfusionMatrix, Cutoff
 from reportgen.tables.data import Split
 from reportgen.tables.models import Model
@@ -66,10 +67,17 @@ def _tie_breaks(review: Review, split: str, left: list[str]) -> dict[str, Callab
         own = [check for check in checks if check.model == name]
         return any(check.is_unmet for check in own) or not unmet <= {check.metric for check in own}
 
+    def lacks_terms(name: str) -> bool:
+        """On few rows, the likelihood-ratio test sees what a test of the AUCs cannot."""
+        fuller = tables.where(Nested, against=name) if review.design.reuses_rows or split == "train" else []
+        clear = [row.model for row in fuller if row.model in left and row["p_value"] < review.policy.alpha]
+        return any(areas[other] - areas[name] >= review.policy.material_lead for other in clear)
+
     return {
         "checks": falls_short,
         "loss": lambda name: max(areas[other] for other in left) - areas[name] > review.policy.small_loss,
         "calibration": lambda name: _is_miscalibrated(review, models[name], split),
+        "nested": lacks_terms,
         "simplicity": lambda name: (KINDS[models[name].kind].complexity, round(models[name].parameters or 0)),
         "brier": brier,
         "auc": lambda name: -areas[name],

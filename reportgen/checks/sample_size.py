@@ -28,12 +28,6 @@ def _of_split(review: Review, split: Split) -> None:
         find("too_few_clusters", "warn", split=split.split, clusters=split.clusters, column=review.spec.cluster_column)
 
 
-def candidate_slopes(review: Review, model: Model) -> float:
-    """A selection has looked at every candidate, so they all count."""
-    start = review.tables.one(Step, model=model.model)
-    return (start.parameters if start else model.parameters or 1) - 1
-
-
 def review_sample_sizes(review: Review) -> None:
     tables, design, find = review.tables, review.design, review.evidence.find
     models = tables.where(Model)
@@ -50,7 +44,7 @@ def review_sample_sizes(review: Review) -> None:
         return
     rarer = round(min(train.rarer, train.effective_rarer or 0))
     for model in models:
-        slopes, start = candidate_slopes(review, model), tables.one(Step, model=model.model)
+        slopes, start = tables.candidate_slopes(model), tables.one(Step, model=model.model)
         if model.kind in ("logit", "gam") and rarer < review.policy.events_per_parameter * slopes:
             find(
                 "too_few_events",

@@ -192,6 +192,9 @@ def redefinitions(saved: Result, fresh: Result) -> list[Redefinition]:
     if saved.saved_format == FORMAT:
         return []
     fresh.tables[Metric.TABLE] = [row for row in fresh.tables.where(Metric) if row.metric in _FORMAT_1_METRICS]
+    smoothed = {model.model for model in fresh.tables.where("models", kind="gam")}
+    for table in ("smooths", "smooth_curves"):
+        fresh.tables[table] = [row for row in fresh.tables[table] if row.model in smoothed]
     for row in fresh.tables.where(Metric, metric="observed_expected"):
         row.p_value = None
     changes = [_of_checks(change) for change in _since_format_1(saved, fresh)]

@@ -23,7 +23,7 @@ from reportgen.errors import InputError, SpecError
 from reportgen.spec.fields import SPLITS
 from reportgen.spec.policy import Policy
 from reportgen.spec.schema import Spec
-from reportgen.spec.terms import Term
+from reportgen.spec.terms import Term, columns_of
 from reportgen.stats import Bools
 from reportgen.support.formats import listing
 from reportgen.tables.data import Dropped, Source, Split
@@ -55,19 +55,21 @@ def _usable_terms(lines: Lines, train: Bools, evidence: Evidence) -> Terms:
     return terms
 
 
-def _without_binners(spec: Spec, terms: Terms) -> Terms:
-    return {name: own for name, own in terms.items() if not spec.models[name].bins_its_gaps}
+def _unfilled(spec: Spec, terms: Terms) -> set[str]:
+    """The predictors for whose gaps some model has no rule of its own."""
+    return {name for model, own in terms.items() for name in columns_of(own) if not spec.models[model].fills(name)}
 
 
 def _needed_whole(lines: Lines, terms: Terms, frame: Any, keeps_gaps: KeepsGaps) -> list[str]:
     """The predictors whose gaps must be dropped or filled."""
     spec = lines.wanted.spec
-    terms = _without_binners(spec, terms)
-    if supplied := [name for name in terms if not spec.models[name].is_trained_here]:
+    if supplied := [
+        name for name in terms if spec.models[name].estimator is not None and not spec.models[name].is_trained_here
+    ]:
         plain = replace(lines, count=None, weight=None, events=np.zeros_like(lines.table.is_case))
         trial = dataset_of(plain, lines.table.is_case, terms, frame)[0]
         terms = {name: own for name, own in terms.items() if not (name in supplied and keeps_gaps(spec, trial, name))}
-    return sorted(columns_in(terms), key=lines.wanted.names.index)
+    return sorted(_unfilled(spec, terms), key=lines.wanted.names.index)
 
 
 def _method(spec: Spec, lines: Lines, policy: Policy) -> tuple[str, str]:
@@ -75,7 +77,7 @@ def _method(spec: Spec, lines: Lines, policy: Policy) -> tuple[str, str]:
         return method, "declared"
     usable = lines.table.is_case.copy()
     if spec.fits_models and spec.data.missing == "drop":
-        for name in columns_in(_without_binners(spec, _usable_terms(lines, lines.table.has_outcome, Evidence()))):
+        for name in _unfilled(spec, _usable_terms(lines, lines.table.has_outcome, Evidence())):
             usable &= ~is_missing(lines.columns[name])
     return designing.default_method(spec, lines, usable, policy)
 
@@ -169,8 +171,8 @@ def prepare(
     ledger.close(policy)
 
     dataset, taken = dataset_of(lines, ledger.kept, terms, frame)
-    binned = columns_in({name: own for name, own in terms.items() if spec.models[name].bins_its_gaps})
-    dataset.modelled = list(dict.fromkeys([*lines.wanted.scores, *whole, *binned]))
+    unbinned = columns_in({name: own for name, own in terms.items() if spec.models[name].kind != "scorecard"})
+    dataset.modelled = list(dict.fromkeys([*lines.wanted.scores, *whole, *fitted_on]))
     # A fitted estimator may take free text or keys, which no table should describe.
     described = [
         n for n in columns_in(terms) if n in fitted_on or not is_identifier(n, dataset.columns[n], dataset.cases.count)
@@ -182,6 +184,6 @@ def prepare(
     lines.columns.clear()
     _describe(dataset, design, evidence)
     points = [name for name in lines.wanted.scores if name not in lines.wanted.probabilities]
-    screen(dataset, design, fitted_on, points, columns_in(_without_binners(spec, terms)), policy, evidence)
+    screen(dataset, design, fitted_on, points, unbinned, policy, evidence)
     about = {"split_by": method, "design": design.describe(), "as_of": lines.as_of and lines.as_of.isoformat()}
     return Prepared(dataset, design, lines.about_outcome | about)

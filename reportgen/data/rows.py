@@ -28,7 +28,12 @@ def _counted_rows(lines: Lines, kept: Bools) -> tuple[Ints, Bools, Ints | None]:
     by_outcome = np.column_stack([lines.cases - lines.known_events, lines.known_events]) * kept[:, None]
     taken, outcome = np.nonzero(by_outcome)
     count = by_outcome[taken, outcome]
-    needy = [name for name, model in lines.wanted.spec.models.items() if model.needs_single_cases]
+    spec = lines.wanted.spec
+    needy = [
+        name
+        for name, m in spec.models.items()
+        if m.needs_single_cases or (m.kind, spec.data.missing) == ("logit", "multiple")
+    ]
     if not needy:
         return taken, outcome.astype(bool), count
     if count.sum() > MAX_WRITTEN_OUT:

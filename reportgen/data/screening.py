@@ -14,6 +14,7 @@ from reportgen.stats.cases import Cases
 from reportgen.stats.discrimination import auc
 from reportgen.stats.sample import Sample
 from reportgen.stats.special_codes import special_codes
+from reportgen.stats.stability import distinct_values
 from reportgen.support.threads import on_threads
 from reportgen.tables.data import Variable
 
@@ -73,10 +74,12 @@ def _summary(column: Column, cases: Cases) -> dict[str, Any]:
             else None,
             "commonest_share": ratio(totals.max(initial=0), cases.total()),
         }
-    summary = {"type": "number", "missing": cases.number(gaps := np.isnan(column))}
+    summary: dict[str, Any] = {"type": "number", "missing": cases.number(gaps := np.isnan(column))}
     known, values = (cases[~gaps], column[~gaps]) if gaps.any() else (cases, column)
     if (n := known.uncertainty.draws) < 2:
         return summary
+    if len(distinct := distinct_values(values, 2)) == 2:
+        summary |= {"higher": distinct[1], "higher_share": known.mean(values == distinct[1])}
     # In units of a power of two near the largest value, so that no square overflows or vanishes.
     unit = np.ldexp(0.5, np.frexp(np.abs(values).max())[1])
     mean = known.mean(values := values / unit)

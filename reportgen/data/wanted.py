@@ -6,6 +6,7 @@ from functools import cached_property
 
 from reportgen.data.readers.raw import refusal
 from reportgen.errors import InputError, SpecError, suggest
+from reportgen.spec.equation import term_formula
 from reportgen.spec.fields import Mistake
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import MAX_TERMS, Term, columns_of, expand
@@ -133,6 +134,8 @@ class WantedColumns:
 
     def _terms(self, name: str, predictors: Sequence[str]) -> list[Term]:
         model, path = self.spec.models[name], ("models", name, "formula")
+        if model.kind == "equation":
+            return [self._equation_term(name, term) for term in model.coefficients]
         if not model.is_trained_here:
             features = feature_names(model.estimator, self.header.values())
             predictors = self.predictors if features is None else self._columns(features, "models", name)
@@ -146,6 +149,16 @@ class WantedColumns:
             raise SpecError(f"the target '{self.target}' cannot be a predictor.", *path)
         return terms
 
+    def _equation_term(self, model: str, written: str) -> Term:
+        path = ("models", model, "coefficients", written)
+        try:
+            term, *more = expand(term_formula(written), [], lambda column: self.column(column, *path)) or [()]
+        except Mistake as mistake:
+            raise mistake.at(*path) from None
+        if more or not term or self.target in columns_of([term]):
+            raise SpecError("write one term of the predictors, such as age, log(age) or age:sex.", *path)
+        return term
+
     def _needed(self) -> list[str]:
         _ = self.categories, self._columns(list(self.spec.data.missing_by_column), "data", "missing_values")
         crossings = [name for name, by in self.spec.segments.items() if by.cross]
@@ -156,6 +169,7 @@ class WantedColumns:
         )
         for name, model in self.spec.models.items():
             self._columns(list(model.special_codes), "models", name, "special_codes")
+            self._columns(list(model.fill), "models", name, "fill")
         for name in self.spec.robustness.signs if self.spec.robustness else ():
             if self.column(name, "robustness", "signs") not in self.modelled:
                 raise SpecError(f"no model uses '{name}'.", "robustness", "signs", name)

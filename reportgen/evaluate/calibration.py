@@ -5,6 +5,7 @@ import math
 from reportgen.core.findings import Evidence
 from reportgen.evaluate.grades import correlated_p
 from reportgen.evaluate.ranking import add_metric
+from reportgen.evaluate.recalibration import add_curve, add_recalibration
 from reportgen.evaluate.study import ModelView
 from reportgen.stats import calibration
 from reportgen.stats.intervals import Estimate, jeffreys_p, wilson
@@ -67,12 +68,19 @@ def add_calibration(view: ModelView, evidence: Evidence) -> None:
     for split in view.samples if view.scale.is_probability else ():
         forecasts = view.forecasts(sample := view.for_calibration(split))
         if not sample.cases.n:
-            for metric in (*(measure.__name__ for measure in MEASURES), "hosmer_lemeshow", *_portfolio_metrics(view)):
+            for metric in (
+                *(measure.__name__ for measure in MEASURES),
+                "hosmer_lemeshow",
+                "ici",
+                "e90",
+                "emax",
+                *_portfolio_metrics(view),
+            ):
                 add_metric(evidence, split, metric, Estimate())
             continue
         estimates = {measure.__name__: measure(forecasts) for measure in MEASURES} | _without_runaways(view, split)
         estimates["hosmer_lemeshow"] = calibration.hosmer_lemeshow(forecasts, view.scores.fitted and split == "train")
-        for metric, estimate in estimates.items():
+        for metric, estimate in (estimates | calibration.distances(forecasts)).items():
             add_metric(evidence, split, metric, estimate)
         undefined = [metric for metric, estimate in estimates.items() if not math.isfinite(estimate.value)]
         if undefined and sample.cases.rarer and sample.cases.uncertainty.draws > 1:
@@ -81,4 +89,7 @@ def add_calibration(view: ModelView, evidence: Evidence) -> None:
             refuted = case == "impossible" and split == view.study.design.assessed_on
             evidence.find("not_evaluated", "warn" if refuted else "not_evaluated", None, None, case=case, **facts)
         _add_deciles(split, forecasts, evidence)
+        add_curve(split, forecasts, evidence)
         _add_portfolio_tests(view, split, forecasts, evidence)
+        if split == view.study.design.assessed_on and not (view.scores.fitted and split == "train"):
+            add_recalibration(split, forecasts, evidence)

@@ -9,7 +9,7 @@ from reportgen.core.findings import Evidence
 from reportgen.core.scores import Scale, Scores
 from reportgen.evaluate.printing import Printed, printed
 from reportgen.spec.cutoffs import CutoffRequest, CutoffsSpec
-from reportgen.stats import Floats
+from reportgen.stats import Bools, Floats
 from reportgen.stats.rates import Rates
 from reportgen.stats.sample import Sample
 from reportgen.stats.selection import Chooser
@@ -35,6 +35,10 @@ class Choice:
         if self.by_fold is None or sample.cases.fold is None:
             return Rates(sample, self.value)
         return Rates(Sample(1.0 * (sample.scores >= self.by_fold[sample.cases.fold]), sample.cases), 1)
+
+    def calls_positive(self, sample: Sample) -> Bools:
+        rates = self.rates(sample)
+        return rates.sample.scores >= rates.cutoff
 
 
 def _chooser(request: CutoffRequest, spec: CutoffsSpec, exposure: Floats | None, scale: Scale) -> Chooser | None:

@@ -13,10 +13,11 @@ from reportgen.evaluate.choosing import Choice
 from reportgen.evaluate.refitting import resample_cutoffs
 from reportgen.evaluate.study import ModelView
 from reportgen.spec.cutoffs import MATCHED
+from reportgen.stats.accuracy import odds_ratio
 from reportgen.stats.bootstrap import Draws
 from reportgen.stats.calibration import net_benefit
 from reportgen.stats.discrimination import hull_cost_ratios
-from reportgen.stats.intervals import rate_gap, wilson
+from reportgen.stats.intervals import rate_gap, rate_ratio, wilson
 from reportgen.stats.sample import Sample
 from reportgen.tables.cutoffs import ConfusionMatrix, Cutoff
 
@@ -84,12 +85,16 @@ def _add_confusion(view: ModelView, choice: Choice, evidence: Evidence) -> None:
     for split, sample in view.samples.items():
         rates = choice.rates(sample)
         benefit = net_benefit(rates.sample.tally, rates.cutoff, threshold, view.prevalence)
+        caught, cleared = rates.sensitivity, rates.specificity
         evidence.add(
             ConfusionMatrix(
                 criterion=choice.request.label,
                 split=split,
                 net_benefit=benefit if view.scale.is_probability else math.nan,
                 **calls(rates, event_weight(sample.tally, view.prevalence)),
+                **rate_ratio(*caught, *cleared.rest).columns("lr_positive"),
+                **rate_ratio(*caught.rest, *cleared).columns("lr_negative"),
+                **odds_ratio(caught, cleared).columns("odds_ratio"),
             )
         )
 

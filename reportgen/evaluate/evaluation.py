@@ -2,8 +2,10 @@
 
 from reportgen.core.findings import Evidence
 from reportgen.core.scores import Scores
+from reportgen.evaluate.added_value import add_nested, add_paired_rates
 from reportgen.evaluate.calibration import add_calibration
 from reportgen.evaluate.causes import add_causes
+from reportgen.evaluate.centres import add_centres
 from reportgen.evaluate.choosing import choose
 from reportgen.evaluate.curves import add_curves
 from reportgen.evaluate.cutoffs import add_confusion, add_cutoffs
@@ -11,10 +13,12 @@ from reportgen.evaluate.grades import add_grades
 from reportgen.evaluate.groupings import add_crossings
 from reportgen.evaluate.information import add_information
 from reportgen.evaluate.migration import add_migration
+from reportgen.evaluate.participants import add_participants
 from reportgen.evaluate.periods import add_periods
 from reportgen.evaluate.protected import find_protected_predictors
 from reportgen.evaluate.ranking import add_comparisons, add_ranking
 from reportgen.evaluate.robustness import add_robustness
+from reportgen.evaluate.sample_size import add_sample_sizes
 from reportgen.evaluate.segments import add_segments
 from reportgen.evaluate.slices import slices
 from reportgen.evaluate.stability import add_score_stability, add_variable_stability
@@ -38,12 +42,22 @@ OF_EACH_MODEL = (
     add_score_stability,
     add_periods,
     add_segments,
+    add_centres,
     find_protected_predictors,
     add_causes,
     add_weak_spots,
     add_robustness,
 )
-OF_ALL_MODELS = (add_comparisons, add_variable_stability, add_information, add_decisions)
+OF_ALL_MODELS = (
+    add_comparisons,
+    add_paired_rates,
+    add_nested,
+    add_variable_stability,
+    add_information,
+    add_decisions,
+    add_participants,
+    add_sample_sizes,
+)
 
 
 def evaluate(study: Study, scores: dict[str, Scores], evidence: Evidence) -> dict[str, Tables]:

@@ -10,6 +10,7 @@ import numpy as np
 from reportgen.core.findings import Evidence
 from reportgen.evaluate.study import ModelView, Study
 from reportgen.stats import Floats, discrimination
+from reportgen.stats.accuracy import partial_auc, standardised
 from reportgen.stats.intervals import Estimate, error_from, holm, holm_interval
 from reportgen.stats.sample import Sample
 from reportgen.support.threads import on_threads
@@ -43,7 +44,7 @@ def _add_gains(evidence: Evidence, split: str, sample: Sample) -> None:
 
 def _add_auc_drop(view: ModelView, areas: Mapping[str, tuple[float, float]], evidence: Evidence) -> None:
     """A fitted model's train AUC is flattered, so it is never the baseline."""
-    own_train = view.model.kind == "score" and not view.study.design.reuses_rows
+    own_train = view.model.is_declared_whole and not view.study.design.reuses_rows
     for split, (area, error) in areas.items():
         earlier = ["validation"] * (split == "test") + ["train"] * (split != "train" and own_train)
         source = next((name for name in earlier if name in areas and not math.isnan(areas[name][0])), None)
@@ -70,6 +71,12 @@ def add_ranking(view: ModelView, evidence: Evidence) -> None:
         add_metric(evidence, split, "gini", Estimate(*(2 * bound - 1 for bound in area[:3])))
         add_metric(evidence, split, "ks", Estimate(discrimination.ks(tally)))
         add_metric(evidence, split, "average_precision", Estimate(discrimination.average_precision(tally)))
+        if part := view.study.spec.partial_auc:
+            low, high = part.ends
+            add_metric(
+                evidence, split, "partial_auc", partial := partial_auc(sample, low, high, bool(part.specificity))
+            )
+            add_metric(evidence, split, "partial_auc_standardised", standardised(partial, low, high))
         if tally.has_both_classes:
             _add_gains(evidence, split, sample)
             at = discrimination.roc_outline(tally, ROC_POINTS)
@@ -78,14 +85,16 @@ def add_ranking(view: ModelView, evidence: Evidence) -> None:
     _add_auc_drop(view, areas, evidence)
 
 
-def add_comparisons(study: Study, views: list[ModelView], evidence: Evidence) -> None:
-    """Every pair, or each challenger against the champion.
-
-    In a bootstrap design, each difference is corrected by that of the two models' optimism.
-    """
-    optimism = {row.model: row.optimism or 0 for row in evidence.tables.where(Optimism, metric="auc")}
+def pairs_of(study: Study, views: list[ModelView]) -> list[tuple[str, str]]:
+    """Every pair, or each challenger with the champion."""
     names, champion = [view.name for view in views], study.spec.champion_name
-    pairs = [(name, champion) for name in names if name != champion] if champion else list(combinations(names, 2))
+    return [(name, champion) for name in names if name != champion] if champion else list(combinations(names, 2))
+
+
+def add_comparisons(study: Study, views: list[ModelView], evidence: Evidence) -> None:
+    """In a bootstrap design, each difference is corrected by that of the two models' optimism."""
+    optimism = {row.model: row.optimism or 0 for row in evidence.tables.where(Optimism, metric="auc")}
+    pairs = pairs_of(study, views)
     for split, cases in study.design.splits.items() if pairs else ():
         tests, samples = [Estimate()] * len(pairs), {view.name: view.samples[split] for view in views}
         if cases.rarer:

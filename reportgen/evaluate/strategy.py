@@ -56,11 +56,6 @@ class Book:
         return np.append(np.inf, tally.values)[tally.reaching(1 - np.asarray(shares))]
 
 
-def _approved(choice: Choice, sample: Sample) -> Bools:
-    rates = choice.rates(sample.known)
-    return rates.sample.scores < rates.cutoff
-
-
 def profits_at(view: ModelView, sample: Sample, cutoffs: Floats) -> Floats | None:
     if not (decision := view.study.spec.decision):
         return None
@@ -101,14 +96,14 @@ def add_strategy(view: ModelView, evidence: Evidence) -> None:
 
 def _current(view: ModelView, split: str) -> Bools | None:
     choice = next((choice for choice in view.choices if choice.request.label == CURRENT), None)
-    return _approved(choice, view.samples[split]) if choice else None
+    return ~choice.calls_positive(view.samples[split].known) if choice else None
 
 
 def _add_profits(view: ModelView, split: str, book: Book, today: Bools | None, evidence: Evidence) -> None:
     if book.earnings is None:
         return
     for choice in view.choices:
-        approved = _approved(choice, view.samples[split])
+        approved = ~choice.calls_positive(view.samples[split].known)
         row = book.figures(approved) | book.cases.total_estimate(approved * book.earnings).columns("profit")
         if today is not None:
             row |= book.cases.total_estimate((1.0 * approved - today) * book.earnings).columns("gain")

@@ -71,6 +71,8 @@ class Job:
     """The latest model matrix on these cases, which the next model may share."""
     out_of_fold: dict[str, Sample] = field(default_factory=dict)
     """By model, so that a stack does not compute its members' again."""
+    is_final: bool = True
+    """False on a fold or a resample."""
 
     @classmethod
     def of(cls, name: str, spec: Spec, dataset: Dataset, cases: Cases) -> Self:
@@ -79,12 +81,22 @@ class Job:
     def on(self, cases: Cases) -> Self:
         """The same fit on other cases. Nothing that was learnt from these carries over."""
         return replace(
-            self, cases=cases, columns=Filled(self.dataset, cases), balance=None, matrices={}, out_of_fold={}
+            self,
+            cases=cases,
+            columns=Filled(self.dataset, cases),
+            balance=None,
+            matrices={},
+            out_of_fold={},
+            is_final=False,
         )
 
     @property
     def model(self) -> ModelSpec:
         return self.spec.models[self.name]
+
+    @property
+    def imputes(self) -> bool:
+        return self.model.kind == "logit" and self.spec.data.missing == "multiple"
 
     @property
     def rows(self) -> Ints:

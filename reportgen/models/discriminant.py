@@ -63,7 +63,7 @@ def fit_lda(job: Job) -> Fitted:
     whitener = _whitener(matrix, scatters.sum(axis=0) / totals.sum() * n / max(n - 2, 1), "singular_pooled")
     slopes = whitener @ ((means[1] - means[0]) @ whitener)
     beta = np.append(prior - means.mean(axis=0) @ slopes, slopes)
-    return linear_model(matrix, beta, lambda evidence: _describe(evidence, matrix, means, beta), len(beta))
+    return linear_model(job, matrix, beta, lambda evidence: _describe(evidence, matrix, means, beta), len(beta))
 
 
 def fit_qda(job: Job) -> Fitted:

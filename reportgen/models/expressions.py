@@ -24,6 +24,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "sqrt": np.sqrt,
     "exp": np.exp,
     "abs": np.abs,
+    "pos": lambda values: np.maximum(values, 0),
 }
 
 

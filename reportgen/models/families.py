@@ -23,6 +23,7 @@ from reportgen.tables.models import Coefficient
 FAMILIES = {
     "score": "families.score_column",
     "logit": "logit.fit_logit",
+    "equation": "equation.score_equation",
     "scorecard": "scorecard.fit_scorecard",
     "lda": "discriminant.fit_lda",
     "qda": "discriminant.fit_qda",

@@ -9,24 +9,17 @@ from scipy.special import chdtrc
 from reportgen.core.findings import Evidence
 from reportgen.models import linear
 from reportgen.models.base import Fitted, Job
+from reportgen.models.curves import add_curve, curved_variable, kept_columns
 from reportgen.models.matrix import Block, ModelMatrix, matrix_for
 from reportgen.models.smoothness import Smoothing
-from reportgen.stats import Z95, Floats, Ints
+from reportgen.stats import Floats, Ints
 from reportgen.stats.logistic import fit_logistic
-from reportgen.tables.models import Smooth, SmoothPoint
-
-CURVE_POINTS = 60
-
-
-def _kept(matrix: ModelMatrix, block: Block) -> tuple[Ints, Floats]:
-    """Which of a smooth's basis columns are in the matrix, and their scales."""
-    own = matrix.owner == matrix.blocks.index(block)
-    return np.flatnonzero(matrix.kept[own]), matrix.scale[own & matrix.kept]
+from reportgen.tables.models import Smooth
 
 
 def _penalty(matrix: ModelMatrix, block: Block, columns: Ints) -> Floats:
     assert block.factors[0].spline
-    kept, scale = _kept(matrix, block)
+    kept, scale = kept_columns(matrix, block)
     diagonal = np.zeros(matrix.x.shape[1])
     diagonal[columns] = block.factors[0].spline.penalty[kept] / scale**2
     # Scaled so that, times the number of cases, it is a moderate penalty.
@@ -55,26 +48,6 @@ def _wald_test(beta: Floats, covariance: Floats, information: Floats, rank: floa
     return statistic, float(chdtrc(freedom, np.maximum(scaled, 0)).mean())
 
 
-def _add_curve(
-    evidence: Evidence, job: Job, matrix: ModelMatrix, block: Block, beta: Floats, covariance: Floats
-) -> None:
-    factor, (kept, scale) = block.factors[0], _kept(matrix, block)
-    assert factor.spline and factor.values is not None
-    low, high = job.cases.interpolated(factor.values[job.rows], [0.005, 0.995])
-    grid = np.linspace(low, high, CURVE_POINTS)
-    basis = factor.spline.basis(grid)[:, kept] / scale
-    margins = Z95 * np.sqrt(np.einsum("ij,jk,ik->i", basis, covariance, basis))
-    for x, effect, margin in zip(grid, basis @ beta, margins, strict=True):
-        evidence.add(
-            SmoothPoint(variable=_variable(block), x=x, effect=effect, lower=effect - margin, upper=effect + margin)
-        )
-
-
-def _variable(block: Block) -> str:
-    inner = block.term[0].parts[0]
-    return inner.text or block.name
-
-
 def fit_gam(job: Job) -> Fitted:
     matrix = matrix_for(job)
     smooths = [(block, columns) for block, columns in matrix.spans if block.factors[0].spline]
@@ -98,12 +71,14 @@ def fit_gam(job: Job) -> Fitted:
             own, rank = np.ix_(columns, columns), float(ranks[columns].sum())
             test = _wald_test(fit.beta[columns], covariance[own], fit.information[own], rank) if valid else (None, None)
             own_edf = np.trace(influence[own])
-            evidence.add(Smooth(variable=_variable(block), edf=own_edf, rank=rank, chi_square=test[0], p_value=test[1]))
-            _add_curve(evidence, job, matrix, block, fit.beta[columns], covariance[own] * (1 if valid else np.nan))
+            evidence.add(
+                Smooth(variable=curved_variable(block), edf=own_edf, rank=rank, chi_square=test[0], p_value=test[1])
+            )
+            add_curve(evidence, job, matrix, block, fit.beta[columns], covariance[own] * (1 if valid else np.nan))
         evidence.add(row := linear.goodness_of_fit(job, fit.deviance * effect, edf))
         row.ubre, row.deviance_explained = (
             (fit.deviance + 2 * edf) / (job.cases.number() / effect) - 1,
             1 - fit.deviance * effect / linear.null_deviance(job),
         )
 
-    return linear.linear_model(matrix, fit.beta, describe, edf)
+    return linear.linear_model(job, matrix, fit.beta, describe, edf)

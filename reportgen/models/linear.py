@@ -12,6 +12,7 @@ from reportgen.core.findings import Evidence
 from reportgen.core.scores import Scale
 from reportgen.models.base import Fitted, Job, NotFitted, in_blocks
 from reportgen.models.matrix import ModelMatrix
+from reportgen.models.spelling import add_equation
 from reportgen.stats import Bools, Floats, Ints
 from reportgen.stats.intervals import Estimate, wald
 from reportgen.stats.logistic import LogisticFit, deviance, invert
@@ -19,12 +20,18 @@ from reportgen.tables.models import Coefficient, Collinearity, Fit
 
 
 def linear_model(
-    matrix: ModelMatrix, beta: Floats, describe: Callable[[Evidence], None], parameters: float | None = None
+    job: Job, matrix: ModelMatrix, beta: Floats, describe: Callable[[Evidence], None], parameters: float | None = None
 ) -> Fitted:
+    def describe_in_full(evidence: Evidence) -> None:
+        describe(evidence)
+        add_equation(evidence, job, matrix, beta)
+
     terms = [block.name for block, columns in matrix.spans if beta[columns].any()]
     score = in_blocks(lambda rows: matrix.transform(rows) @ beta)
     parameters = parameters or int(np.count_nonzero(beta))
-    return Fitted(score, Scale.LOG_ODDS, describe, parameters, terms, mean_terms=partial(matrix.mean_terms, beta))
+    return Fitted(
+        score, Scale.LOG_ODDS, describe_in_full, parameters, terms, mean_terms=partial(matrix.mean_terms, beta)
+    )
 
 
 def null_deviance(job: Job) -> float:
@@ -102,6 +109,7 @@ def add_coefficients(
     covariance: Floats | None,
     runaway: Collection[int] = (),
     hidden: Collection[int] = (),
+    freedom: Floats | None = None,
 ) -> None:
     to_units = matrix.to_original_units
     errors = np.full(len(beta), np.nan)
@@ -110,12 +118,15 @@ def add_coefficients(
         errors = np.sqrt(np.abs(np.diag(covariance))) * np.diag(to_units)
         errors[0] = np.sqrt(np.abs(to_units[0] @ covariance @ to_units[0]))
     errors[list(runaway)] = np.nan
+    of_curves = {
+        at for block, columns in matrix.spans if any(factor.basis for factor in block.factors) for at in columns
+    }
     for column, (label, value, error, spread) in enumerate(
         zip(matrix.labels, to_units @ beta, errors, 1 / np.diag(to_units), strict=True)
     ):
         if column in hidden:
             continue
-        estimate = wald(value, error, job.cases.uncertainty.freedom(len(beta)))
+        estimate = wald(value, error, job.cases.uncertainty.freedom(len(beta)) if freedom is None else freedom[column])
         # Beyond these spreads, one unit is too small or too large a step for its odds ratio to be read.
         unit = 1 if label["level"] or 0.05 < spread < 200 else 10.0 ** round(math.log10(spread))
         shown = estimate if column and column not in runaway else Estimate()
@@ -131,6 +142,7 @@ def add_coefficients(
                 unit=unit,
                 **unit_odds.columns("unit_odds_ratio"),
                 separated=column in runaway,
+                is_of_curve=column in of_curves,
             )
         )
 

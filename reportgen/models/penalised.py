@@ -108,4 +108,4 @@ def fit_penalised(job: Job) -> Fitted:
         for name, value in settings.items():
             evidence.add(Setting(name=name, value=str(value)))
 
-    return linear.linear_model(matrix, beta, describe)
+    return linear.linear_model(job, matrix, beta, describe)

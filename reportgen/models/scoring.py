@@ -1,6 +1,7 @@
 """Fit every declared model, and hand on its scores."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -45,9 +46,12 @@ def keeps_gaps(spec: Spec, dataset: Dataset, name: str) -> bool:
 def probe_matrices(spec: Spec, dataset: Dataset, design: Design, evidence: Evidence) -> None:
     """Find the formulas that cannot be built, without fitting anything."""
     shared = Job.of("", spec, dataset, design.fitting)
+    for name in (name for name, model in spec.models.items() if model.kind == "equation"):
+        with suppress(NotFitted):
+            fit(replace(shared, name=name))
     for name in [name for name in dataset.terms if len(design.fitting) and spec.models[name].is_trained_here]:
         try:
-            if not spec.models[name].bins_its_gaps:
+            if spec.models[name].kind != "scorecard":
                 matrix_for(replace(shared, name=name), needs_full_rank=False)
         except NotFitted as cause:
             cause.report(name, evidence)
@@ -62,8 +66,10 @@ def _chosen_on(job: Job, design: Design) -> str | None:
 
 def _draws_at_random(spec: Spec) -> bool:
     plain = all(
-        m.kind in ("score", "scorecard", "logit", "lda", "qda", "gam") and not m.imbalance for m in spec.models.values()
+        m.kind in ("score", "equation", "scorecard", "logit", "lda", "qda", "gam") and not m.imbalance
+        for m in spec.models.values()
     )
+    plain = plain and spec.data.missing != "multiple"
     return not plain or spec.cutoffs.refit or spec.cutoffs.choose_on == "cross_validation" or bool(spec.split.bootstrap)
 
 

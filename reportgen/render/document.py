@@ -19,6 +19,7 @@ from reportgen.render.facts import FACTS
 from reportgen.render.facts.calibration import grade_inversions
 from reportgen.render.facts.characteristics import characteristic_facts
 from reportgen.render.facts.checks import groups_compared
+from reportgen.render.facts.clinical import clinical_facts
 from reportgen.render.facts.cutoffs import costlier_error, ladder, trade_off, useful_thresholds
 from reportgen.render.facts.decision import business_facts
 from reportgen.render.facts.discrimination import standing
@@ -128,6 +129,7 @@ class Composer:
             "monitoring": monitoring_facts(report),
             "business": business_facts(report),
             "characteristics": characteristic_facts(report),
+            "study": clinical_facts(report),
             "trade_off": partial(trade_off, report),
             "ladder": partial(ladder, report),
             "costlier_error": costlier_error,
@@ -145,7 +147,7 @@ class Composer:
             **MARKS,
         }
         with template_faults(self.overrides):
-            for kind in (*["html"] * (dialect == "mail"), dialect, "phrases", "changes", "money", "tables"):
+            for kind in (*["html"] * (dialect == "mail"), dialect, "phrases", "changes", "money", "tables", "clinical"):
                 # A macro that the user's copy of a file lacks comes from the packaged one.
                 name = f"macros/{kind}.j2"
                 for source in (*[f"packaged/{name}"] * (name in self.overrides), name):

@@ -16,10 +16,12 @@ def _holds(row: Row, condition: str) -> bool:
 
 
 def _is_computed(result: Result, evidence: str) -> bool:
-    """A table, then any `.column` for a defined value in it and `.column=value`. An & joins two such.
+    """A table, then any `.column` for a defined value in it and `.column=value`. & and | join two such.
 
     Figures on the train rows are no evidence where other rows judge.
     """
+    if "|" in evidence:
+        return any(_is_computed(result, either) for either in evidence.split("|"))
     first, _, second = evidence.partition("&")
     table, *conditions = first.split(".")
     rows = [row for row in result.tables[table] if row.get("value", 0) is not None]

@@ -32,5 +32,5 @@ class Plan:
 
     @property
     def file_names(self) -> list[str]:
-        names = {"summary": "summary.pdf", "json": "results.json"}
+        names = {"summary": "summary.pdf", "json": "results.json", "equation": "equation.yaml"}
         return [names.get(name, f"report.{name}") for name in (*self.formats, "json")]

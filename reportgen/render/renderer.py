@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from reportgen.core.result import Result
+from reportgen.render.equation_spec import equation_spec
 from reportgen.render.plan import Plan
 from reportgen.support.progress import log
 from reportgen.support.threads import NO_FORK, cores
@@ -81,6 +82,8 @@ class Renderer:
             from reportgen.render.workbook import write_workbook
 
             files["report.xlsx"] = write_workbook(result)
+        if "equation" in self.plan.formats and (equations := equation_spec(result)):
+            files["equation.yaml"] = equations
         if documents:
             made, advice = _awaited(documents)
             files |= made

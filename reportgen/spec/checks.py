@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from reportgen.errors import suggest
 from reportgen.spec.fields import Mistake, Section, Split, Text
 from reportgen.tables import TABLES
-from reportgen.tables.ranking import METRICS, OF_GRADES_FIRST
+from reportgen.tables.ranking import METRICS
 
 SELECTORS = (
     "model",
@@ -24,6 +24,7 @@ SELECTORS = (
     "group",
 )
 LATEST = "latest"
+_MEANT_FIRST = {"jeffreys_p": "grades", "correlated_p": "grades", "odds_ratio": "coefficients"}
 LIMITS = ("fail_below", "warn_below", "warn_above", "fail_above")
 
 
@@ -69,8 +70,6 @@ class CheckSpec(Section):
     def source(self) -> tuple[str, str]:
         """The table and the column that hold the figure."""
         columns = {"metrics": self.field or "value"} if self.metric in METRICS else {}
-        if self.metric in OF_GRADES_FIRST and self.table != "metrics":
-            columns = {}
         if self.table == "optimism":
             columns = {"optimism": self.field or "corrected"}
         column = f"{self.metric}_{self.field}" if self.field else self.metric
@@ -79,7 +78,7 @@ class CheckSpec(Section):
         }
         if self.metric == "cutoff" and self.field:
             columns["cutoffs"] = self.field
-        for name, column in columns.items():
+        for name, column in sorted(columns.items(), key=lambda pair: pair[0] != _MEANT_FIRST.get(self.metric)):
             table = TABLES[name]
             if (
                 self.table in (None, name)

@@ -51,7 +51,8 @@ class DataSpec(Section):
     indeterminate: Texts = Field([], description="Outcome values whose rows are left out, and counted.")
     exclude: Texts = Field([], description="Columns that are not predictors.")
     categories: Texts = Field([], description="Columns to read as categories, whatever they hold.")
-    missing: Literal["drop", "impute"] = "drop"
+    missing: Literal["drop", "impute", "multiple"] = "drop"
+    imputations: int = Field(20, ge=2, le=200, description="How many, with missing: multiple.")
     missing_values: dict[Text, Texts] | Texts | None = Field(
         None, description="Further spellings of a missing value, by column; or a list that replaces the usual ones."
     )
@@ -205,6 +206,21 @@ class StabilitySpec(Section):
     period: Literal["day", "week", "month", "quarter", "year"] | None = None
 
 
+class PartialAucSpec(Section):
+    specificity: tuple[Fraction, Fraction] | None = None
+    sensitivity: tuple[Fraction, Fraction] | None = None
+
+    @property
+    def ends(self) -> list[float]:
+        return sorted(self.specificity or self.sensitivity or ())
+
+    @model_validator(mode="after")
+    def _one_range(self) -> Self:
+        if bool(self.specificity) == bool(self.sensitivity) or self.ends[0] == self.ends[1]:
+            raise Mistake("give one range, as in {specificity: [0.8, 1]}.")
+        return self
+
+
 def _sign(given: Any) -> Any:
     return {"+": "raises", "-": "lowers", "−": "lowers"}.get(given, given) if isinstance(given, str) else given
 
@@ -225,6 +241,7 @@ class SegmentSpec(Section):
         None, description="The group that the others are compared with. Left out: the largest."
     )
     protected: bool = Field(False, description="Keep the column out of the default predictors, and warn of its gaps.")
+    centre: bool = Field(False, description="Pool the groups' figures by random effects, with a forest plot.")
     cross: Texts = Field([], description="Two columns. Each pair of their groups is a group.")
 
     @field_validator("cross")

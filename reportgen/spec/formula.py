@@ -10,8 +10,9 @@ from reportgen.spec.fields import Mistake
 
 MAX_TOKENS = 10_000
 MAX_DEPTH = 50
-ELEMENTWISE = ("I", "log", "log2", "log10", "log1p", "sqrt", "exp", "abs")
-OPTIONS = {"poly": ("degree", "raw"), "s": ("k",), "factor": (), "C": (), "as.factor": ()}
+ELEMENTWISE = ("I", "log", "log2", "log10", "log1p", "sqrt", "exp", "abs", "pos")
+CURVES = ("poly", "rcs", "s")
+OPTIONS = {"poly": ("degree", "raw"), "rcs": ("knots",), "s": ("k",), "factor": (), "C": (), "as.factor": ()}
 
 _TOKEN = re.compile(
     r"\s*(?:`(?P<quoted>[^`]+)`|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?(?![\w.]))"
@@ -123,7 +124,7 @@ class _Parser:
             raise Mistake(f"'{function}' is not a function of formulas. {suggest(function, (*ELEMENTWISE, *OPTIONS))}")
         argument, options, allowed = self.expression(depth), {}, OPTIONS.get(function, ())
         while self.accept(","):
-            name = "degree"
+            name = "knots" if function == "rcs" else "degree"
             if self.sign(1) == "=":
                 name, self.at = self.tokens[self.at][0].strip(), self.at + 2
             if name not in allowed:
@@ -140,7 +141,7 @@ def _check_call(function: str, argument: Node, options: dict[str, str]) -> None:
             raise Mistake(f"{function}() takes arithmetic on columns, and '{node.text or node.kind}' is not that.")
     if not any(node.kind == "name" for node in argument.walk()):
         raise Mistake(f"{function}() needs a column.")
-    for name, low, high in (("degree", 1, 20), ("k", 3, 100)):
+    for name, low, high in (("degree", 1, 20), ("k", 3, 100), ("knots", 3, 10)):
         if name in options and not (options[name].isdecimal() and low <= int(options[name]) <= high):
             raise Mistake(f"in {function}(), {name} must be a whole number from {low} to {high}.")
     if options.get("raw", "T") not in ("TRUE", "T", "FALSE", "F"):

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from reportgen.errors import suggest
+from reportgen.spec.equation import Coefficients
 from reportgen.spec.fields import ByName, Mistake, OneOrMany, Section, Share, Text, Texts
 from reportgen.spec.formula import Formula, parse_formula
 from reportgen.spec.words import Name
@@ -27,6 +28,7 @@ _TUNED = (*_FITTED, "params")
 _OF_GRADES = ("grade", "master_scale", "end_grade", "correlation")
 KINDS = {
     "score": Kind(("column", "probability", "probability_column", "direction", *_OF_GRADES), 0),
+    "equation": Kind(("intercept", "coefficients", "fill"), 0),
     "scorecard": Kind(("formula", "points", "special_codes"), 1),
     "logit": Kind((*_FITTED, "stepwise"), 1),
     "lda": Kind(_FITTED, 1),
@@ -90,6 +92,9 @@ class ModelSpec(Section):
     correlation: Share | None = Field(None, description="The asset correlation between cases.")
     points: PointsSpec | None = Field(None, description="A scorecard's scale.")
     special_codes: ByName[Annotated[list[float], OneOrMany]] = Field({}, description="Values with bins of their own.")
+    intercept: float | None = Field(None, description="An equation's, on the log-odds scale.")
+    coefficients: Coefficients = Field({}, description="By term: a number, or one for each category.")
+    fill: ByName[float] = Field({}, description="The value that an equation takes for a missing number.")
     baseline_auc: Share | None = Field(None, description="The AUC to test a drop against.")
     cutoff: float | None = Field(None, description="The cutoff in use. It is this model's criterion `current`.")
     estimator: SkipJsonSchema[Any] = Field(None, exclude=True)
@@ -108,7 +113,12 @@ class ModelSpec(Section):
 
     @cached_property
     def is_trained_here(self) -> bool:
-        return self.kind != "score" and not is_fitted(self.estimator)
+        return not self.is_declared_whole and not is_fitted(self.estimator)
+
+    @property
+    def is_declared_whole(self) -> bool:
+        """Whether the spec and the data alone give its scores."""
+        return self.kind in ("score", "equation")
 
     @property
     def needs_single_cases(self) -> bool:
@@ -119,9 +129,11 @@ class ModelSpec(Section):
     def gives_probability(self) -> bool:
         return self.kind not in ("score", "scorecard") or self.probability or (self.kind == "score" and not self.column)
 
-    @property
-    def bins_its_gaps(self) -> bool:
-        return self.kind == "scorecard"
+    def fills(self, column: str) -> bool:
+        """Whether it has a rule of its own for this column's missing values."""
+        levels = self.coefficients.get(labels.find(column, self.coefficients) or "")
+        has_level = isinstance(levels, dict) and labels.find("missing", levels)
+        return self.kind == "scorecard" or bool(labels.find(column, self.fill) or has_level)
 
     @field_validator("kind")
     @classmethod
@@ -156,6 +168,8 @@ class ModelSpec(Section):
             raise Mistake("a correlation needs probabilities to test.", "correlation")
         if self.kind == "scorecard" and any(node.kind in ("call", ":", "*", "^") for node in self.parsed.right.walk()):
             raise Mistake("a scorecard bins each column itself: list plain columns, joined by +.", "formula")
+        if self.kind == "equation" and (self.intercept is None or not self.coefficients):
+            raise Mistake("an equation needs its intercept and its coefficients, as in {age: 0.02, log(nodes): 0.6}.")
         if self.kind == "scorecard" and not self.points:
             self.points = PointsSpec()
         if self.kind == "score" and not (self.column or self.master_scale):

@@ -8,7 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from reportgen.spec.fields import Mistake, OneOrMany, Section, Text
 
-Format = Literal["html", "pdf", "summary", "qmd", "docx", "xlsx", "json"]
+Format = Literal["html", "pdf", "summary", "qmd", "docx", "xlsx", "equation", "json"]
+Part = Literal["diagnostic_accuracy", "equation", "participants", "recalibration", "sample_size"]
 Engine = Literal["weasyprint", "quarto"]
 FORMATS: tuple[str, ...] = get_args(Format)
 SECTIONS = (
@@ -115,6 +116,7 @@ class ReportSpec(Section):
     formats: Annotated[list[Format], OneOrMany] = ["html", "pdf", "summary"]
     engine: Engine = "weasyprint"
     sections: list[str] = Field(list(SECTIONS), min_length=1, description="Which sections, in which order.")
+    include: Annotated[list[Part], OneOrMany] = Field([], description="Parts that the clinical preset has anyway.")
     logo: Text | None = Field(None, description="A PNG, JPEG or SVG file.")
     colours: Colours = Field(default_factory=Colours)
     paper: Annotated[Literal["a4", "letter"], BeforeValidator(lambda paper: str(paper).lower())] = "a4"

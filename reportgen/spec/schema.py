@@ -1,16 +1,16 @@
 """The whole spec, and the rules that join its parts."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from reportgen.errors import suggest
 from reportgen.spec.checks import CheckSpec
 from reportgen.spec.cutoffs import CURRENT, MATCHED, MAX_PROFIT, CutoffsSpec, DecisionSpec
-from reportgen.spec.data import DataSpec, RobustnessSpec, SegmentSpec, SplitSpec, StabilitySpec
+from reportgen.spec.data import DataSpec, PartialAucSpec, RobustnessSpec, SegmentSpec, SplitSpec, StabilitySpec
 from reportgen.spec.fields import Mistake, OneOrMany, Section, Text, Texts
 from reportgen.spec.models import ModelSpec
-from reportgen.spec.output import DocumentSpec, EmailSpec, ReportSpec
+from reportgen.spec.output import DocumentSpec, EmailSpec, Part, ReportSpec
 from reportgen.spec.policy import PolicySpec
 from reportgen.spec.words import WordsSpec
 from reportgen.support import labels
@@ -55,6 +55,7 @@ class Spec(Section):
     )
     cutoffs: CutoffsSpec = Field(default_factory=CutoffsSpec)
     decision: DecisionSpec | None = None
+    partial_auc: PartialAucSpec | None = None
     champion: Text | None = Field(None, description="The model under validation. The others are challengers.")
     segments: Annotated[dict[str, SegmentSpec], BeforeValidator(named_segments, dict[str, SegmentSpec] | Texts)] = (
         Field({}, description="Columns whose groups are compared.")
@@ -103,6 +104,9 @@ class Spec(Section):
     def champion_cutoff(self) -> float | None:
         return self.models[self.champion_name].cutoff if self.champion_name else None
 
+    def asks_for(self, part: Part, table: str) -> bool:
+        return part in self.report.include or any(check.source[0] == table for check in self.checks)
+
     def members(self, stack: str) -> list[str]:
         return self.models[stack].of or [name for name, model in self.models.items() if model.kind != "stack"]
 
@@ -112,6 +116,24 @@ class Spec(Section):
             self.cutoffs.take_stakes(self.decision)
         elif any(request.name == MAX_PROFIT for request in self.cutoffs.criteria or ()):
             raise Mistake("MaxProfit needs the stakes, as in decision: {gain: 0.2, loss: 0.5}.", "cutoffs", "criteria")
+        return self
+
+    @model_validator(mode="after")
+    def _clinical_parts(self) -> Self:
+        if self.words.preset == "clinical" and "include" not in self.report.model_fields_set:
+            self.report.include = list(get_args(Part))
+        if "equation" in self.report.include and "formats" not in self.report.model_fields_set:
+            self.report.formats = [*self.report.formats, "equation"]
+        return self
+
+    @model_validator(mode="after")
+    def _imputes_for_plain_logits(self) -> Self:
+        logits = {name: model for name, model in self.models.items() if model.kind == "logit"}
+        if self.data.missing == "multiple" and not logits:
+            raise Mistake("multiple imputation is for a logit. Write impute for other models.", "data", "missing")
+        for name, model in logits.items() if self.data.missing == "multiple" else ():
+            if model.stepwise or model.imbalance:
+                raise Mistake("multiple imputation takes neither stepwise nor imbalance.", "models", name)
         return self
 
     @model_validator(mode="after")

@@ -9,9 +9,11 @@ import numpy as np
 from scipy.special import chdtrc, expit
 
 from reportgen.stats import Floats, Ints, ratio
+from reportgen.stats.cases import Cases
 from reportgen.stats.intervals import Estimate, Share, binomial_p, normal, two_sided, wald, wilson
 from reportgen.stats.logistic import fit_logistic, invert
 from reportgen.stats.sample import Sample
+from reportgen.stats.smoothing import MOST_POINTS, SPAN, Smooth, lowess
 from reportgen.stats.tally import Tally
 from reportgen.stats.uncertainty import Error, Influence, chi_square_scale
 
@@ -67,6 +69,22 @@ class Forecasts:
         starts = np.flatnonzero(np.diff(self.decile_of[::-1], prepend=-1))
         parts = (tally.rows, tally.events, tally.rows * self.probability)
         return Groups(*(np.add.reduceat(part[::-1], starts) for part in parts))
+
+    @cached_property
+    def design_effect(self) -> float:
+        """How much weight it takes to tell as much as one independent case."""
+        return float(ratio(self.tally.n, events_against_forecast(self)[0].n))
+
+    @cached_property
+    def lines(self) -> dict[bool, tuple[Floats, Error] | None]:
+        """What `recalibrated` has found."""
+        return {}
+
+    @cached_property
+    def smooth(self) -> Smooth:
+        tally, cases = self.tally, self.sample.cases
+        mass = math.floor(SPAN * tally.n + 1e-7) if cases.are_independent and cases.repeats == 1 else SPAN * tally.n
+        return lowess(self.probability[::-1], 1.0 * tally.events[::-1], 1.0 * tally.rows[::-1], mass)
 
     def decile_rates(self) -> list[Share]:
         cases, groups = self.sample.cases, self.by_decile(self.tally)
@@ -141,6 +159,12 @@ def observed_expected(forecasts: Forecasts) -> Estimate:
 
 def recalibrated(forecasts: Forecasts, with_slope: bool) -> tuple[Floats, Error] | None:
     """A logit's coefficients with the log-odds as offset or as predictor, and the error of the last."""
+    if with_slope not in forecasts.lines:
+        forecasts.lines[with_slope] = _fit_line(forecasts, with_slope)
+    return forecasts.lines[with_slope]
+
+
+def _fit_line(forecasts: Forecasts, with_slope: bool) -> tuple[Floats, Error] | None:
     finite, tally = forecasts.finite, forecasts.tally
     log_odds, rows, events = forecasts.log_odds[finite], tally.rows[finite], tally.events[finite]
     if not (events.any() and tally.others[finite].any()) or (with_slope and len(log_odds) < 2):
@@ -173,6 +197,23 @@ def calibration_slope(forecasts: Forecasts) -> Estimate:
     """A logit on the log-odds. The p-value tests 1."""
     fit = recalibrated(forecasts, with_slope=True)
     return wald(float(fit[0][1]), *fit[1], null=1) if fit else Estimate()
+
+
+def distances(forecasts: Forecasts) -> dict[str, Estimate]:
+    """Between the probabilities and the smooth curve: the mean, the 90th percentile and the most, as rms::val.prob."""
+    curve, tally, cases = forecasts.smooth, forecasts.tally, forecasts.sample.cases
+    gaps = np.abs(forecasts.probability - np.interp(forecasts.probability, curve.x, curve.y))
+    by_value = Cases(np.arange(len(gaps)), tally.events > 0, count=tally.rows)
+    is_plain = cases.are_independent and cases.repeats == 1 and len(gaps) <= MOST_POINTS
+    high = by_value.interpolated(gaps, [0.9]) if is_plain else _weighted_quantile(gaps, tally.rows, 0.9)
+    return {"ici": Estimate(tally.rows @ gaps / tally.n), "e90": Estimate(float(high[0])), "emax": Estimate(gaps.max())}
+
+
+def _weighted_quantile(values: Floats, weights: Floats, share: float) -> Floats:
+    """To a part in 100,000 of the largest value, which spares a sort."""
+    steps, largest = 100_000, values.max() or 1
+    below = np.cumsum(np.bincount((values * (steps / largest)).round().astype(int), weights))
+    return np.searchsorted(below, [share * below[-1] * (1 - 1e-12)]) * (largest / steps)
 
 
 def spiegelhalter_z(forecasts: Forecasts) -> Estimate:

@@ -35,11 +35,11 @@ class Rates:
         hit, total = (sum(cells[cell] for cell in some) for some in (hits.split(), among))
         return self.sample.cases.known.uncertainty.share(hit, total, rows)
 
-    @property
+    @cached_property
     def sensitivity(self) -> Share:
         return self._share("tp", "fn")
 
-    @property
+    @cached_property
     def specificity(self) -> Share:
         return self._share("tn", "fp")
 

@@ -33,6 +33,12 @@ def brief(value: float | None) -> str:
     return count(value) if value is None or abs(value) >= 10 else fixed(value, 2)
 
 
+def typical(value: float) -> str:
+    """A median or a quartile, without the zeros that would claim a finer measurement."""
+    shown = significant(value)
+    return shown.rstrip("0").rstrip(".") if "." in shown and "e" not in shown else shown
+
+
 def significant(value: float | None, digits: int = 3) -> str:
     if value is None:
         return UNDEFINED
@@ -169,7 +175,7 @@ def listing(items: Iterable[object], most: int = 8, pair: str = "{} and {}", mor
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
-        *(amount, brief, times, capitalised, distinct_percents),
+        *(amount, brief, typical, times, capitalised, distinct_percents),
         *(fixed, count, significant, probability, percent, p_value, p_equals, beside, exact, distinct_numbers),
         *(outwards, odds_ratios, uncapitalised, paragraphs, plural),
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, TypeVar, overload
 
 from reportgen.errors import suggest
-from reportgen.tables import credit, cutoffs, data, groups, models, monitoring, ranking, review, stability
+from reportgen.tables import clinical, credit, cutoffs, data, groups, models, monitoring, ranking, review, stability
 from reportgen.tables.row import Row, UnknownName
 
 R = TypeVar("R", bound=Row)
@@ -12,7 +12,7 @@ R = TypeVar("R", bound=Row)
 # A check takes the first table that has its figure, so the general ones come first.
 TABLES: dict[str, type[Row]] = {
     kind.TABLE: kind
-    for module in (data, ranking, cutoffs, stability, groups, models, monitoring, credit, review)
+    for module in (data, ranking, cutoffs, stability, groups, models, monitoring, credit, clinical, review)
     for kind in vars(module).values()
     if isinstance(kind, type) and issubclass(kind, Row) and kind is not Row and kind.TABLE
 }
@@ -67,6 +67,11 @@ class Tables(dict[str, list[Any]]):
         """Without values, where there is no such row."""
         found = self.one(ranking.Metric, model=model, split=split, metric=name)
         return found or ranking.Metric(model=model, split=split, metric=name)
+
+    def candidate_slopes(self, model: models.Model) -> float:
+        """A selection has looked at every candidate, so they all count."""
+        start = self.one(models.Step, model=model.model)
+        return (start.parameters if start else model.parameters or 1) - 1
 
     def corrected(self, model: str, name: str, split: str) -> ranking.Metric:
         """A metric and its interval, less the optimism where the bootstrap has measured one."""

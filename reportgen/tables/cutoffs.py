@@ -88,6 +88,15 @@ class ConfusionMatrix(Calls, table="confusion", keys="model criterion split"):
     criterion: str
     split: str
     net_benefit: Figure
+    lr_positive: Figure = None
+    lr_positive_lower: Figure = None
+    lr_positive_upper: Figure = None
+    lr_negative: Figure = None
+    lr_negative_lower: Figure = None
+    lr_negative_upper: Figure = None
+    odds_ratio: Figure = None
+    odds_ratio_lower: Figure = None
+    odds_ratio_upper: Figure = None
 
 
 class Stop(Row):

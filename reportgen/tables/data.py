@@ -30,7 +30,7 @@ class Split(Row, table="splits", keys="split"):
 
 
 class Variable(Row, table="variables", keys="variable"):
-    """Each predictor on the train rows, and the AUC that it has alone."""
+    """Each predictor on the train rows, and the AUC that it has alone. A number with two values has the `higher`."""
 
     variable: str
     type: str
@@ -41,6 +41,8 @@ class Variable(Row, table="variables", keys="variable"):
     levels: Number = None
     commonest_share: Number = None
     commonest: str | None = None
+    higher: Number = None
+    higher_share: Number = None
 
 
 class Dropped(Row, table="dropped", keys="split reason column spelling"):

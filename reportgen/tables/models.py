@@ -28,6 +28,8 @@ class Fit(Row, table="fits", keys="model"):
     ubre: Figure = ABSENT
     deviance_explained: Figure = ABSENT
     penalty: Figure = ABSENT
+    design_effect: Number = ABSENT
+    deviances: list[float] = ABSENT
 
 
 class Term(Row):
@@ -51,6 +53,24 @@ class Coefficient(Term, table="coefficients", keys="model variable level"):
     unit_odds_ratio_lower: Number = None
     unit_odds_ratio_upper: Number = None
     separated: bool = False
+    is_of_curve: bool = False
+
+
+class EquationTerm(Row, table="equations", keys="model term levels"):
+    """A linear model written out, so that the data's own columns give its log-odds."""
+
+    model: str = FILLED_IN
+    term: str
+    levels: list[str]
+    coefficient: float
+
+
+class Filling(Row, table="fillings", keys="model variable"):
+    """The value that a linear model takes for a missing number."""
+
+    model: str = FILLED_IN
+    variable: str
+    value: float
 
 
 class ClassMean(Term, table="class_means", keys="model variable level"):
@@ -62,7 +82,7 @@ class ClassMean(Term, table="class_means", keys="model variable level"):
 
 
 class Smooth(Row, table="smooths", keys="model variable"):
-    """A GAM's smooth terms."""
+    """A GAM's smooth terms, and the curved terms of a logit."""
 
     model: str = FILLED_IN
     variable: str

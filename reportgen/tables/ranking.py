@@ -2,10 +2,19 @@
 
 from reportgen.tables.row import FILLED_IN, Figure, Number, Row
 
-RANKING_METRICS = ("auc", "gini", "ks", "average_precision", "auc_drop_p", "auc_drop_two_sample_p")
+RANKING_METRICS = (
+    "auc",
+    "gini",
+    "ks",
+    "average_precision",
+    "auc_drop_p",
+    "auc_drop_two_sample_p",
+    "partial_auc",
+    "partial_auc_standardised",
+)
 PROBABILITY_METRICS = (
     *("brier", "log_loss", "observed_expected", "calibration_intercept", "calibration_slope"),
-    *("spiegelhalter_z", "hosmer_lemeshow"),
+    *("spiegelhalter_z", "hosmer_lemeshow", "ici", "e90", "emax"),
 )
 CONCENTRATION_METRICS = (
     "grade_concentration",
@@ -14,9 +23,7 @@ CONCENTRATION_METRICS = (
     "concentration_p",
 )
 MIGRATION_METRICS = ("bandwidth_worse", "bandwidth_better")
-OF_GRADES_FIRST = ("jeffreys_p", "correlated_p")
-"""A check on one of these means each grade's, unless it names the table."""
-GRADE_METRICS = ("auc_grades", "observed_expected_exposure", *OF_GRADES_FIRST, *CONCENTRATION_METRICS)
+GRADE_METRICS = ("auc_grades", "observed_expected_exposure", "jeffreys_p", "correlated_p", *CONCENTRATION_METRICS)
 OUTCOME_FREE_METRICS = ("mean_score", *CONCENTRATION_METRICS, *MIGRATION_METRICS)
 METRICS = (*RANKING_METRICS, *PROBABILITY_METRICS, *GRADE_METRICS, *MIGRATION_METRICS, "mean_score")
 

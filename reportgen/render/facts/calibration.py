@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from reportgen.render.facts.report import Report
 from reportgen.stats.intervals import holm
+from reportgen.tables.clinical import CalibrationPoint, Recalibration
 from reportgen.tables.credit import YearsTest
 from reportgen.tables.groups import Decile, Grade
 from reportgen.tables.models import Model
@@ -37,6 +38,13 @@ class Rating:
 
 
 @dataclass(frozen=True)
+class Remedy:
+    row: Recalibration
+    helps: bool
+    leaves_a_bend: bool
+
+
+@dataclass(frozen=True)
 class CalibrationFacts:
     judged: list[str]
     flagged: list[Finding]
@@ -46,6 +54,8 @@ class CalibrationFacts:
     """Why a clear result says little: own_rows or few_cases."""
     curves: list[tuple[str, str]]
     """The model and the split of each."""
+    has_root_axes: bool
+    remedies: list[Remedy]
     ratings: list[Rating]
 
 
@@ -79,11 +89,26 @@ def _rating(report: Report, model: Model, grades: list[Grade]) -> Rating:
     )
 
 
+def _remedies(report: Report) -> list[Remedy]:
+    """For the model that the report is about, where a finding says to recalibrate it."""
+    advised = [
+        report.tables.the(Recalibration, model=found.model, method=found.facts["remedy"]["method"])
+        for found in report.findings("miscalibration", model=report.focus.model)
+        if found.facts and found.facts.get("remedy") and "case" not in found.facts
+    ]
+    return [
+        Remedy(row, row.brier < row["brier_before"], row.deciles_p is not None and row.deciles_p < report.policy.alpha)
+        for row in advised
+        if row.brier is not None
+    ]
+
+
 def calibration_facts(report: Report) -> CalibrationFacts:
     tables, flagged = report.tables, report.findings("miscalibration")
     flagged += [found for found in report.findings("too_few_events") if (found.facts or {}).get("case") == "shrinkage"]
     judged = [model.model for model in report.models if model.forecasts]
-    curves = dict.fromkeys((decile.model, decile.split) for decile in tables.where(Decile))
+    measured = dict.fromkeys((decile.model, decile.split) for decile in tables.where(Decile))
+    curves = [(model, split) for model, split in measured if len(judged) == 1 or split == report.split]
     own_rows = report.split == "train" and any(model.fitted for model in report.models)
     graded = ((model, tables.where(Grade, model=model.model, split=report.split)) for model in report.models)
     return CalibrationFacts(
@@ -91,6 +116,8 @@ def calibration_facts(report: Report) -> CalibrationFacts:
         flagged=flagged,
         clear=[name for name in judged if report.size.rarer and all(finding.model != name for finding in flagged)],
         caveat="own_rows" if own_rows else "few_cases" if report.size.rarer < report.policy.enough_events else None,
-        curves=[(model, split) for model, split in curves if len(judged) == 1 or split == report.split],
+        curves=curves,
+        has_root_axes=any(not tables.where(CalibrationPoint, model=m, split=s, by_roots=False) for m, s in curves),
+        remedies=_remedies(report),
         ratings=[_rating(report, model, grades) for model, grades in graded if grades],
     )

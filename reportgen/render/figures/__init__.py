@@ -9,7 +9,7 @@ import matplotlib
 from reportgen.core.result import Result
 from reportgen.errors import InputError, suggest
 from reportgen.render.document import Panel
-from reportgen.render.figures import credit, cutoffs, discrimination, models, probabilities, trends
+from reportgen.render.figures import centres, credit, cutoffs, discrimination, models, probabilities, trends
 from reportgen.render.figures.canvas import Backdrop, Canvas, blank_svg
 
 CHARTS: dict[str, Callable[..., None]] = {
@@ -17,7 +17,7 @@ CHARTS: dict[str, Callable[..., None]] = {
     for chart in (
         *(discrimination.roc, discrimination.precision_recall, discrimination.gains),
         *(cutoffs.criterion, cutoffs.rates, cutoffs.scores),
-        *(probabilities.calibration, probabilities.decision, probabilities.grades),
+        *(probabilities.calibration, probabilities.decision, probabilities.grades, centres.forest),
         *(models.smooth, models.importance, credit.strategy, credit.migration, credit.characteristic),
         *(trends.periods, trends.history, trends.check, trends.cause, trends.grade_mix),
     )

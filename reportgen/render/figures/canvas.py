@@ -84,7 +84,9 @@ class Canvas:
     def __init__(self, backdrop: Backdrop, across: int, height: float | None) -> None:
         self.backdrop, self.tables, self.theme = backdrop, backdrop.tables, backdrop.theme
         self.words: dict[str, str] = backdrop.words["axis"]
-        self.width, self.plot_height = WIDTHS[across], height or PLOT_HEIGHT
+        self.across, self.width, self.plot_height = across, WIDTHS[across], height or PLOT_HEIGHT
+        self.plot_width = math.inf
+        """The most that it may be."""
         self.figure = Figure()
         self.axes = self.figure.add_axes((0, 0, 1, 1), xticks=[], yticks=[])
         self.title = self.x_label = self.y_label = ""
@@ -109,9 +111,13 @@ class Canvas:
         if (text := "".join(label)) not in dict(self.entries):
             self.entries.append((text, look))
 
-    def whiskers(self, x: Any, low: Any, high: Any, colour: str) -> None:
+    def whiskers(self, x: Any, low: Any, high: Any, colour: str, width: float = 0.7, **look: Any) -> None:
         gaps = np.full(len(x), np.nan)
-        self.line(np.ravel([x, x, gaps], "F"), np.ravel([low, high, gaps], "F"), color=colour, linewidth=0.7)
+        self.line(np.ravel([x, x, gaps], "F"), np.ravel([low, high, gaps], "F"), color=colour, linewidth=width, **look)
+
+    def spans(self, y: Any, low: Any, high: Any, colour: str, width: float = 0.8) -> None:
+        gaps = np.full(len(y), np.nan)
+        self.line(np.ravel([low, high, gaps], "F"), np.ravel([y, y, gaps], "F"), color=colour, linewidth=width)
 
     def shares(self, axis: str, top: float = 1.0) -> None:
         """An axis from 0%, labelled in percent."""
@@ -163,7 +169,9 @@ class Canvas:
         ticks = {axis: self.ticks.get(axis) or self._default_ticks(axis) for axis in "xy"}
         tick_width = max((width_of(line) for label in ticks["y"][1] for line in label.split("\n")), default=0)
         left, indent = tick_width + 2.5 + 4.5 * bool(self.y_label), 4.0
-        plot_width = self.width - left - 4
+        plot_width = min(self.width - left - 4, self.plot_width)
+        inset = (self.width - left - 4 - plot_width) / 2
+        left += inset
         title, x_label = wrapped(self.title, self.width - left - 1), wrapped(self.x_label, plot_width)
         legend = self._legend_rows(self.width - indent - 1)
         top = 2 + LINE * len(title) * bool(self.title)
@@ -184,7 +192,7 @@ class Canvas:
 
         write(left, 3, title, weight="bold")
         write(left + plot_width / 2, top + self.plot_height + 7.6, x_label, ha="center")
-        write(3, top + self.plot_height / 2, [self.y_label], ha="center", rotation=90, rotation_mode="anchor")
+        write(inset + 3, top + self.plot_height / 2, [self.y_label], ha="center", rotation=90, rotation_mode="anchor")
         (x0, x1), (y0, y1), muted = self.axes.get_xlim(), self.axes.get_ylim(), self.theme["muted"]
         for value, label in zip(*ticks["x"], strict=True):
             write(
