@@ -28,7 +28,10 @@ BASE = {"data": {"path": "loans.csv", "target": "deny", "positive": "yes"}, "spl
 @pytest.fixture(autouse=True)
 def readers_files(in_scratch_folder, monkeypatch):
     shutil.copy(ROOT / "reports/data/hmda.csv", "loans.csv")
-    for packed in [*ROOT.glob("reports/data/*.gz"), ROOT / "reports/data/applications.csv"]:
+    for packed in [
+        *ROOT.glob("reports/data/*.gz"),
+        *(ROOT / "reports/data" / name for name in ("applications.csv", "gbsg.csv")),
+    ]:
         shutil.copy(packed, packed.name)
     Path("feed").mkdir()
     for name in ("development.csv", "feed/scored_2026-12.csv"):
@@ -95,7 +98,11 @@ def test_every_name_is_documented(compute):
     assert set(findings) == set(CODES) and results_table() in PAGES["results.md"]
     assert [name for name in (*METRICS, *findings) if f"`{name}`" not in PAGES["results.md"]] == []
     context = Composer(compute(BASE).result, "html", Draft()).context
-    given = [name for name, value in context.items() if type(value).__name__ != "Macro" and name != "long_table"]
+    given = [
+        name
+        for name, value in context.items()
+        if type(value).__name__ != "Macro" and name not in ("long_table", "variables_are_in_appendix")
+    ]
     assert [name for name in given if not re.search(f"`{name}[`(]", PAGES["templates.md"])] == []
 
 

@@ -13,7 +13,7 @@ from reportgen.tables.clinical import CalibrationPoint, Recalibration
 
 POINTS = 30
 # With the median risk under this part of the highest, a plain axis would crowd most cases into its corner.
-LEAST_MEDIAN = 0.08
+LEAST_MEDIAN = 0.12
 
 
 def add_curve(split: str, forecasts: Forecasts, evidence: Evidence) -> None:

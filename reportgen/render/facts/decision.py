@@ -75,6 +75,8 @@ def business_facts(report: Report) -> Business:
     options = [_option(report, row) for row in tables.where(Profit, split=report.split)]
     optima = [o for o in options if o.cutoff.name == MAX_PROFIT and (report.has_champion or o.cutoff.model == focus)]
     swaps = [_swap_set(report, row.model, options) for row in tables.where(Swap, split=report.split, group="swap_in")]
+    if report.result.run["spec"]["words"]["preset"] == "clinical" and not options:
+        swaps = []
     return Business(
         options=options,
         today=next((o for o in options if (o.cutoff.model, o.cutoff.criterion) == (focus, CURRENT)), None),
