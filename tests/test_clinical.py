@@ -162,9 +162,7 @@ def test_a_score_can_be_worked_out_from_the_report(compute):
     frame.loc[::11, "a"] = None
     models = {"logit": {"formula": "bad ~ a + flag"}, "curved": {"kind": "logit", "formula": "bad ~ poly(b, 2)"}}
     text = prose(compute(spec({"missing": "impute"}, models=models, **QUICK), frame, "html"))
-    assert (
-        f"A missing number is taken as: a {frame.a[frame.split == 'train'].median()}".replace("-", "−") in text
-    )
+    assert f"A missing number is taken as: a {frame.a[frame.split == 'train'].median()}".replace("-", "−") in text
     assert "The equation of curved" in text and "The equation of logit" not in text and "25% are 1" in text
 
 

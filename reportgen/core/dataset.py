@@ -71,6 +71,8 @@ class Dataset:
     """Those that the report describes."""
     modelled: list[str] = field(default_factory=list)
     """The scores and the predictors that give the rows their order, whatever the file's is."""
+    grouped: set[str] = field(default_factory=set)
+    """The scores whose values stand for narrow bins."""
     dates: Any = None
     exposure: Floats | None = None
     groups: Ints | None = None

@@ -1,22 +1,24 @@
 """Read every line of every source, and type what the spec needs of it."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from reportgen.core.dataset import Category, Column, as_category
-from reportgen.data.readers.sources import read_sources
+from reportgen.data.counting.readers import counting_readers
+from reportgen.data.readers.sources import ROW_BY_ROW, read_sources
 from reportgen.data.typing.table import SourceTable
 from reportgen.data.wanted import WantedColumns
-from reportgen.errors import InputError
+from reportgen.data.window import last_known_day
+from reportgen.errors import InputError, SpecError
 from reportgen.spec.schema import Spec
 from reportgen.stats import Bools, Floats, Ints
 from reportgen.support import labels
+from reportgen.support.progress import doing
 
 MAX_CASES = 999_999_999
 
@@ -41,9 +43,8 @@ class Lines:
     @cached_property
     def pending(self) -> Bools:
         pending = self.table.is_case & ~self.table.has_outcome
-        if window := self.wanted.spec.data.window:
-            last_known = pd.Timestamp(self.as_of) - pd.DateOffset(**{window[1]: window[0]})
-            pending |= self.table.is_case & (self.dates > np.datetime64(last_known.date()))
+        if self.as_of and (last_known := last_known_day(self.wanted.spec.data, self.as_of)):
+            pending |= self.table.is_case & (self.dates > np.datetime64(last_known))
         return pending
 
     @cached_property
@@ -83,8 +84,6 @@ def _amounts(table: SourceTable, columns: dict[str, Column], name: str | None, k
         _refuse_first(
             table, name, values % 1 > 0, "is no whole number of cases. Sampling weights go under data.weight."
         )
-        if np.nansum(values[table.is_case]) > MAX_CASES:
-            raise InputError(f"Column '{name}' adds up to more than the limit of {MAX_CASES:,} cases.")
     return values
 
 
@@ -108,7 +107,13 @@ def _refuse_grades_off_the_scale(table: SourceTable, columns: dict[str, Column],
 def read_lines(spec: Spec, folder: Path, frame: Any = None) -> Lines:
     wanted, data = WantedColumns(spec), spec.data
     reading = data.model_copy(update={"target": data.target or data.events})
-    table = SourceTable(read_sources(reading, folder, frame, wanted), reading, wanted.target)
+    if data.aggregate and frame is not None:
+        raise SpecError("a DataFrame is in memory already. Leave this key out, or give a path.", "data", "aggregate")
+    with doing(lambda: "Still reading the data"):
+        sources = read_sources(
+            reading, folder, frame, wanted, counting_readers(wanted) if data.aggregate else ROW_BY_ROW
+        )
+    table = SourceTable(sources, reading, wanted.target)
     if not data.events:
         events, positive, negative = table.outcome()
     count_name, weight_name, events_name = (wanted.named_by(key) for key in ("count", "weight", "events"))
@@ -121,6 +126,10 @@ def read_lines(spec: Spec, folder: Path, frame: Any = None) -> Lines:
         _refuse_first(table, name, (_numbers(columns, name) < 0) | (_numbers(columns, name) > 1), problem)
     _refuse_grades_off_the_scale(table, columns, wanted)
     count = _amounts(table, columns, count_name, "count")
+    if data.aggregate:
+        count = np.concatenate([source.counts for source in sources]).astype(float)
+    if count is not None and np.nansum(count[table.is_case]) > MAX_CASES:
+        raise InputError(f"The counts add up to more than the limit of {MAX_CASES:,} cases.")
     if events_name and count is not None:
         counted = _amounts(table, columns, events_name, "count")
         assert counted is not None
@@ -140,7 +149,7 @@ def read_lines(spec: Spec, folder: Path, frame: Any = None) -> Lines:
         events=counted if events_name else events,
         about_outcome={"target": wanted.target} | about,
         dates=table.dates(wanted.column(spec.date_column)) if spec.date_column else None,
-        as_of=(data.as_of or datetime.now(UTC).date()) if is_timed else None,
+        as_of=data.today if is_timed else None,
         count=count,
         weight=_amounts(table, columns, weight_name, "weight"),
         exposure=_amounts(table, columns, exposure_name, "exposure"),

@@ -104,8 +104,9 @@ def _drop_rows(spec: Spec, lines: Lines, ledger: Ledger, predictors: list[str]) 
 
 def _close_sources(lines: Lines, evidence: Evidence) -> None:
     for source in lines.table.sources:
+        rows = len(source) if source.counts is None else source.counts.sum()
         evidence.add(
-            row := Source(role=source.role, name=source.name, rows=len(source), sha256=source.sha256, **source.choices)
+            row := Source(role=source.role, name=source.name, rows=rows, sha256=source.sha256, **source.choices)
         )
         if row.encoding_guessed:
             evidence.find("encoding_guessed", "note", source=Path(row.name).name, encoding=row.encoding)
@@ -171,6 +172,7 @@ def prepare(
     ledger.close(policy)
 
     dataset, taken = dataset_of(lines, ledger.kept, terms, frame)
+    dataset.grouped = {name for source in lines.table.sources for name in source.choices.get("grouped", ())}
     unbinned = columns_in({name: own for name, own in terms.items() if spec.models[name].kind != "scorecard"})
     dataset.modelled = list(dict.fromkeys([*lines.wanted.scores, *whole, *fitted_on]))
     # A fitted estimator may take free text or keys, which no table should describe.

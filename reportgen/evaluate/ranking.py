@@ -71,6 +71,8 @@ def add_ranking(view: ModelView, evidence: Evidence) -> None:
         add_metric(evidence, split, "gini", Estimate(*(2 * bound - 1 for bound in area[:3])))
         add_metric(evidence, split, "ks", Estimate(discrimination.ks(tally)))
         add_metric(evidence, split, "average_precision", Estimate(discrimination.average_precision(tally)))
+        if view.model.column and view.study.dataset.name(view.model.column) in view.study.dataset.grouped:
+            add_metric(evidence, split, "auc_error_bound", Estimate(discrimination.share_tied(tally) / 2))
         if part := view.study.spec.partial_auc:
             low, high = part.ends
             add_metric(

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import yaml
-
 from reportgen.core.result import Result
 from reportgen.spec.data import DataSpec
 from reportgen.spec.equation import INTERCEPT
+from reportgen.spec.yaml_tree import as_yaml
 from reportgen.tables.data import Source
 from reportgen.tables.models import EquationTerm, Filling, Model
 
@@ -39,4 +38,4 @@ def equation_spec(result: Result) -> bytes | None:
         "data": {"path": tables.where(Source)[-1].name} | data,
         "models": {name: _model(result, name) for name in names},
     }
-    return (_HEADING + yaml.safe_dump(spec, sort_keys=False, allow_unicode=True)).encode()
+    return (_HEADING + as_yaml(spec)).encode()

@@ -1,7 +1,7 @@
 """Render in a helper process, which loads the rendering libraries while this one computes the result."""
 
 from collections.abc import Mapping
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from importlib import import_module
 from typing import Any
 
@@ -9,7 +9,7 @@ from reportgen.core.result import Result
 from reportgen.render.equation_spec import equation_spec
 from reportgen.render.plan import Plan
 from reportgen.support.progress import log
-from reportgen.support.threads import NO_FORK, cores
+from reportgen.support.threads import NO_FORK, awaited, cores
 from reportgen.support.worker import Worker
 
 _helper: Worker | None = None
@@ -29,13 +29,6 @@ def _living_helper() -> Worker:
 def _call(name: str, *arguments: Any) -> Any:
     """By name, so that only the process that renders imports the libraries."""
     return getattr(import_module("reportgen.render.outputs"), name)(*arguments)
-
-
-def _awaited(future: Future[Any]) -> Any:
-    """In short waits: once polars is imported, Ctrl-C does not end a wait that has no limit."""
-    while not future.done():
-        wait([future], timeout=0.1)
-    return future.result()
 
 
 class Renderer:
@@ -76,7 +69,7 @@ class Renderer:
         documents = None
         if self._warming:
             log.info("Rendering")
-            _awaited(self._warming)
+            awaited(self._warming)
             documents = self._submit("make_documents", results, self.plan, self.overrides)
         if "xlsx" in self.plan.formats:
             from reportgen.render.workbook import write_workbook
@@ -85,7 +78,7 @@ class Renderer:
         if "equation" in self.plan.formats and (equations := equation_spec(result)):
             files["equation.yaml"] = equations
         if documents:
-            made, advice = _awaited(documents)
+            made, advice = awaited(documents)
             files |= made
             if advice:
                 log.warning(advice)

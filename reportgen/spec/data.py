@@ -39,6 +39,7 @@ class DataSpec(Section):
         None, description="Bound to :as_of in a query, and ends the outcome window. Left out: today, in UTC."
     )
     timeout: float = Field(1800, gt=0, description="The seconds that the query may take.")
+    aggregate: bool = Field(False, description="Let a database engine reduce a back-test of scores to counts.")
     target: Text = Field("", description="The outcome column.")
     positive: Text | list[Text] = Field([], description="The outcome value that is the event, or a list of them.")
     events: Text | None = Field(None, description="In place of target: how many of the row's count are events.")
@@ -77,6 +78,14 @@ class DataSpec(Section):
     @property
     def missing_by_column(self) -> dict[str, list[str]]:
         return self.missing_values if isinstance(self.missing_values, dict) else {}
+
+    def declared_gaps(self, column: str) -> list[str]:
+        by_column = self.missing_by_column
+        return self.missing_everywhere or by_column.get(labels.find(column, by_column) or "", [])
+
+    @property
+    def today(self) -> date:
+        return self.as_of or datetime.now(UTC).date()
 
     @property
     def split_files(self) -> dict[str, str]:

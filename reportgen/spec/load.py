@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
-from ruamel.yaml import YAML
 
 from reportgen.errors import InputError, SpecError, SpecPath
 from reportgen.spec.data import DataSpec
@@ -20,7 +19,7 @@ from reportgen.spec.fields import as_spec_error
 from reportgen.spec.mailable import mailable_key, suggestion_in, with_mailable_rule
 from reportgen.spec.output import EmailSpec
 from reportgen.spec.schema import DEFAULT_MODELS, Spec, named_models
-from reportgen.spec.yaml_tree import MAX_CHARACTERS, parse_yaml
+from reportgen.spec.yaml_tree import MAX_CHARACTERS, as_yaml, parse_yaml
 from reportgen.support.encoding import detect_encoding
 
 SpecSource = str | PathLike[str] | Mapping[str, Any]
@@ -140,10 +139,8 @@ def _from_mapping(mapping: Mapping[str, Any], overrides: Sequence[str]) -> SpecF
     name = re.sub(r"\W+", "-", str(tree.get("title") or "")).strip("-").lower()[:60]
     origin = Origin(name, Path.cwd(), "spec", {})
     spec = _validate(tree, origin)
-    writer, text = YAML(typ="safe", pure=True), io.StringIO()
-    writer.representer.sort_base_mapping_type_on_output = False
-    writer.dump(spec.model_dump(mode="json", by_alias=True, exclude_unset=True, fallback=repr), text)
-    return SpecFile(spec, replace(origin, name=name or _untitled_name(spec)), text.getvalue(), (), UNTITLED)
+    text = as_yaml(spec.model_dump(mode="json", by_alias=True, exclude_unset=True, fallback=repr))
+    return SpecFile(spec, replace(origin, name=name or _untitled_name(spec)), text, (), UNTITLED)
 
 
 def _read(path: Path) -> str:

@@ -137,6 +137,20 @@ class Spec(Section):
         return self
 
     @model_validator(mode="after")
+    def _counts_will_do(self) -> Self:
+        needs_rows = {
+            **{f"the model {name}, which is no score": model.kind != "score" for name, model in self.models.items()},
+            **{f"data.{key}": getattr(self.data, key) for key in ("count", "cluster", "exposure")},
+            "split.group": self.split.group,
+            "a split at random": self.split.methods
+            and not (self.split.column or self.split.date_column or self.split.train == 1),
+            "report.predictions": self.report.predictions,
+        }
+        for what in filter(needs_rows.get, needs_rows) if self.data.aggregate else ():
+            raise Mistake(f"counts cannot serve {what}. Leave out one or the other.", "data", "aggregate")
+        return self
+
+    @model_validator(mode="after")
     def _split_suits_data(self) -> Self:
         split = self.split
         if self.data.split_files and split.methods:

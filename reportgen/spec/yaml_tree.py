@@ -1,5 +1,6 @@
 """YAML to plain data, with the line of every key. Scalars stay text, so `01`, `yes` and `0.50` keep their spelling."""
 
+import io
 import re
 from pathlib import Path
 from typing import Any
@@ -95,3 +96,10 @@ def parse_yaml(text: str, name: str, path: SpecPath = ()) -> tuple[Any, dict[Spe
         raise _refusal(name, mark.line if mark else None, rule) from None
     builder = _Builder(name)
     return (None if root is None else builder.build(root, path)), builder.lines
+
+
+def as_yaml(tree: Any) -> str:
+    writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.representer.sort_base_mapping_type_on_output = False
+    writer.dump(tree, text)
+    return text.getvalue()

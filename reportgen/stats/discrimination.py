@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import expit, logit, ndtr
 
-from reportgen.stats import Floats, Ints
+from reportgen.stats import Floats, Ints, ratio
 from reportgen.stats.intervals import Estimate, critical, wald
 from reportgen.stats.sample import Sample
 from reportgen.stats.tally import Tally
@@ -84,6 +84,11 @@ def paired_difference(gaps: Floats, sample: Sample) -> Estimate:
 def drop_p(baseline: float, current: float, error: float) -> float:
     """One-sided: small when the AUC has fallen below the baseline."""
     return float(ndtr((current - baseline) / error)) if error > 0 else math.nan
+
+
+def share_tied(tally: Tally) -> float:
+    """Of all pairs of an event and a non-event."""
+    return float(ratio(np.diff(tally.tp) @ np.diff(tally.fp), tally.positives * tally.negatives))
 
 
 def ks(tally: Tally) -> float:

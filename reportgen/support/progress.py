@@ -2,13 +2,38 @@
 
 import logging
 import sys
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 log = logging.getLogger("reportgen")
 log.addHandler(logging.NullHandler())
+
+
+SECONDS_BETWEEN_NEWS = 5
+_news: list[Callable[[], str]] = []
+
+
+@contextmanager
+def doing(news: Callable[[], str]) -> Iterator[None]:
+    """Tell of long work every few seconds. Where one such stands inside another, the inner one speaks."""
+    ended, start = threading.Event(), time.monotonic()
+
+    def tell() -> None:
+        while not ended.wait(max(SECONDS_BETWEEN_NEWS, (time.monotonic() - start) / 5)):
+            if _news[-1] is news:
+                log.info("%s, after %.0f s", news(), time.monotonic() - start)
+
+    _news.append(news)
+    (teller := threading.Thread(target=tell, daemon=True)).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        teller.join()
+        _news.remove(news)
 
 
 class _Spinner(logging.Handler):

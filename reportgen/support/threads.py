@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
@@ -43,6 +43,13 @@ NO_FORK = threading.RLock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=ONE_AT_A_TIME.renew)
     os.register_at_fork(before=NO_FORK.acquire, after_in_parent=NO_FORK.release, after_in_child=NO_FORK.release)
+
+
+def awaited(future: Future[Outcome]) -> Outcome:
+    """In short waits: once polars is imported, Ctrl-C does not end a wait that has no limit."""
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
 
 
 def cores() -> int:

@@ -56,7 +56,7 @@ class Dropped(Row, table="dropped", keys="split reason column spelling"):
 
 
 class Source(Row, table="sources", keys="role"):
-    """How each source was read, with its hash."""
+    """How each source was read, with its hash. Where an engine counted it, `grouped` has the scores in bins."""
 
     role: str
     name: str
@@ -75,3 +75,4 @@ class Source(Row, table="sources", keys="role"):
     encoding_guessed: bool | None = None
     header_row: int | None = None
     footer_rows: int | None = None
+    grouped: list[str] | None = None

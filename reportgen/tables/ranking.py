@@ -7,6 +7,7 @@ RANKING_METRICS = (
     "gini",
     "ks",
     "average_precision",
+    "auc_error_bound",
     "auc_drop_p",
     "auc_drop_two_sample_p",
     "partial_auc",

@@ -10,6 +10,7 @@ from typing import BinaryIO
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
+from reportgen.data.readers.capacity import refuse_too_many
 from reportgen.data.readers.layout import Layout, find_layout, without_footer
 from reportgen.data.readers.raw import RawTable, Select, advice_on_guess, file_hash, read_columns, refusal
 from reportgen.data.readers.records import MAX_CELL, NOT_A_ROW, Record, has_open_quote
@@ -19,6 +20,7 @@ from reportgen.spec.data import DataSpec
 from reportgen.support import labels
 
 ARROW_BLOCK = 1 << 20
+LONG_LINE = 1000
 
 
 def _check_record(name: str, record: Record, header: list[str], separator: str) -> None:
@@ -78,7 +80,9 @@ def _parse(
 ) -> list[pa.ChunkedArray]:
     if all(record.blank for record in layout.body(text)):
         raise refusal(text.name, " has a header and no rows.", "it has a header and no rows")
-    wanted = list(map(str, positions))
+    wanted, first = list(map(str, positions)), layout.head[layout.body_at :]
+    if size := sum(record.size for record in first):
+        refuse_too_many(text.name, text.size / size * len(first), len(wanted))
     try:
         with _body_for_arrow(text, layout) as body:
             table = arrow_csv.read_csv(
@@ -109,6 +113,8 @@ def _parse(
 
 
 def read_delimited(path: Path, name: str, spec: DataSpec, select: Select) -> RawTable:
+    # Even the search for its encoding would take long.
+    refuse_too_many(name, path.stat().st_size / LONG_LINE, 1)
     with ThreadPoolExecutor(1) as pool:
         sha256 = pool.submit(file_hash, path)
         text = Text.of(path, name, spec.encoding)

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 
+from reportgen.data.readers.capacity import refuse_too_many
 from reportgen.data.readers.raw import Select, file_hash, pick_columns
 from reportgen.data.readers.typed import PANDAS_INDEX, TypedTable, common_order, typed_table
 from reportgen.errors import InputError
@@ -65,10 +66,8 @@ def _read(path: Path, name: str, select: Select, partitions: dict[str, str | Non
     with _opened(path, name) as file:
         header = _header(file, partitions)
         picked = {column: header[at] for column, at in pick_columns(name, header, select).items()}
-        table, rows = (
-            file.read([title for title in picked.values() if title in file.schema_arrow.names]),
-            file.metadata.num_rows,
-        )
+        refuse_too_many(name, rows := file.metadata.num_rows, len(picked))
+        table = file.read([title for title in picked.values() if title in file.schema_arrow.names])
     columns = {
         column: table[title]
         if title in table.column_names
@@ -96,8 +95,12 @@ def _joined(pieces: list[pa.ChunkedArray]) -> pa.ChunkedArray:
     return pa.chunked_array([chunk for piece in pieces for chunk in piece.cast(kind, safe=False).chunks], kind)
 
 
-def _headers(folder: Path, name: str) -> dict[Path, list[str]]:
-    """Of each part that has rows."""
+class Part(NamedTuple):
+    header: list[str]
+    rows: int
+
+
+def parts_with_rows(folder: Path, name: str) -> dict[Path, Part]:
     for sign, problem in _REFUSED.items():
         if any(folder.glob(sign)):
             raise InputError(f"{name} {problem}", for_mail=f"{folder.name} {problem}")
@@ -105,16 +108,23 @@ def _headers(folder: Path, name: str) -> dict[Path, list[str]]:
     for part in (path.relative_to(folder) for path in parts_of(folder)):
         with _opened(folder / part, f"{name}/{part.as_posix()}") as file:
             if file.metadata.num_rows:
-                headers[part] = _header(file, _partitions(part))
+                headers[part] = Part(_header(file, _partitions(part)), file.metadata.num_rows)
     if not headers:
         raise InputError(f"{name} has no rows.", for_mail=f"{folder.name} has no rows.")
     return headers
 
 
+def folder_hash(hashes: dict[Path, str]) -> str:
+    """A part's folder holds values. Its own name is new at each writing, and holds none."""
+    listing = "".join(f"{sha256} {part.parent.as_posix()}\n" for part, sha256 in hashes.items())
+    return hashlib.sha256(listing.encode()).hexdigest()
+
+
 def read_parquet_folder(path: Path, name: str, spec: DataSpec, select: Select) -> TypedTable:
-    headers = _headers(path, name)
-    titles = {labels.key(title): title for header in reversed(headers.values()) for title in header}
+    headers = parts_with_rows(path, name)
+    titles = {labels.key(title): title for part in reversed(headers.values()) for title in part.header}
     wanted = list(pick_columns(name, list(titles.values()), select))
+    refuse_too_many(name, sum(part.rows for part in headers.values()), len(wanted))
 
     def select_wanted(header: list[str], part: str) -> list[str]:
         present = set(map(labels.key, header))
@@ -134,8 +144,6 @@ def read_parquet_folder(path: Path, name: str, spec: DataSpec, select: Select) -
         at = int(np.searchsorted(starts, row, side="right")) - 1
         return f"{list(headers)[at].as_posix()}, row {row - starts[at] + 1}"
 
-    # A part's folder holds values. Its own name is new at each writing, and holds none.
-    listing = "".join(f"{part.sha256} {file.parent.as_posix()}\n" for file, part in zip(headers, parts, strict=True))
     orders = {
         column: common_order([part.orders[column] for part in parts if column in part.orders]) for column in wanted
     }
@@ -143,7 +151,7 @@ def read_parquet_folder(path: Path, name: str, spec: DataSpec, select: Select) -
         name,
         {column: _joined([part.columns[column] for part in parts]) for column in wanted},
         place,
-        hashlib.sha256(listing.encode()).hexdigest(),
+        folder_hash({file: part.sha256 for file, part in zip(headers, parts, strict=True)}),
         {"format": "Parquet"},
         categories=set().union(*(part.categories for part in parts)),
         orders={column: order for column, order in orders.items() if order},

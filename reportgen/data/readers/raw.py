@@ -50,6 +50,8 @@ class RawTable:
     """The decimal mark where no value settles it."""
     categories: set[str] = field(default_factory=set)
     role: str = "all"
+    counts: Any = None
+    """How many rows each line stands for, where an engine has counted them."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import pyarrow as pa
 
@@ -36,13 +36,25 @@ class Wanted(Protocol):
     def landmark(self) -> str | None: ...
 
 
-def _read_file(key: str, folder: Path, spec: DataSpec, select: Select) -> RawTable:
+class Readers(NamedTuple):
+    file: Callable[[Path, str, DataSpec, Select], RawTable]
+    query: Callable[[DataSpec, Select], RawTable]
+
+
+def _read_by_suffix(path: Path, name: str, spec: DataSpec, select: Select) -> RawTable:
+    read = read_parquet_folder if path.is_dir() else _READERS.get(path.suffix.lower(), read_delimited)
+    return read(path, name, spec, select)
+
+
+ROW_BY_ROW = Readers(_read_by_suffix, read_query)
+
+
+def _read_file(by: Readers, key: str, folder: Path, spec: DataSpec, select: Select) -> RawTable:
     name, choices = resolve(getattr(spec, key), folder, key)
     path = folder / Path(name).expanduser()
-    read = read_parquet_folder if path.is_dir() else _READERS.get(path.suffix.lower(), read_delimited)
     try:
         with held_steady(path, name):
-            table = read(path, name, spec, select)
+            table = by.file(path, name, spec, select)
     except OSError as error:
         problem = f"cannot be read: {error.strerror or error}."
         raise InputError(f"{name} {problem}", for_mail=f"{path.name} cannot be read.") from None
@@ -69,18 +81,18 @@ def _read_test(read: Callable[[DataSpec, Select], RawTable], spec: DataSpec, wan
     return table
 
 
-def read_sources(spec: DataSpec, folder: Path, frame: Any, wanted: Wanted) -> list[RawTable]:
+def read_sources(spec: DataSpec, folder: Path, frame: Any, wanted: Wanted, by: Readers = ROW_BY_ROW) -> list[RawTable]:
     if frame is not None and spec.split_files:
         raise SpecError("with a DataFrame, split by a column or by fractions, not by files.", "data")
     readers: dict[str, Callable[[DataSpec, Select], RawTable]] = {
-        role: partial(_read_file, role, folder) for role in spec.split_files
+        role: partial(_read_file, by, role, folder) for role in spec.split_files
     }
     if frame is not None:
         readers["all"] = lambda _, select: read_frame(frame, select)
     elif spec.query:
-        readers["test" if readers else "all"] = read_query
+        readers["test" if readers else "all"] = by.query
     elif spec.path:
-        readers["all"] = partial(_read_file, "path", folder)
+        readers["all"] = partial(_read_file, by, "path", folder)
     elif not readers:
         raise SpecError("give path, or train and test, or query.", "data")
     tables = []

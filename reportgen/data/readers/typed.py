@@ -24,10 +24,10 @@ class TypedTable(RawTable):
     """The number columns that the source marks as calendar years."""
 
 
-def _text_or_numbers(column: pa.ChunkedArray, name: str, source: str) -> pa.ChunkedArray:
+def text_or_numbers(column: pa.ChunkedArray, name: str, source: str) -> pa.ChunkedArray:
     kind = column.type
     if pa.types.is_dictionary(kind):
-        return _text_or_numbers(column.cast(kind.value_type), name, source)
+        return text_or_numbers(column.cast(kind.value_type), name, source)
     if pa.types.is_integer(kind) or pa.types.is_float64(kind):
         return column
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
@@ -64,7 +64,7 @@ def common_order(orders: Sequence[list[str]]) -> list[str]:
 def _stored_order(column: pa.ChunkedArray, name: str, source: str) -> list[str]:
     if not (pa.types.is_dictionary(column.type) and column.type.ordered):
         return []
-    levels = (_text_or_numbers(pa.chunked_array([chunk.dictionary]), name, source) for chunk in column.chunks)
+    levels = (text_or_numbers(pa.chunked_array([chunk.dictionary]), name, source) for chunk in column.chunks)
     return common_order([of_chunk.cast(pa.string()).drop_null().to_pylist() for of_chunk in levels])
 
 
@@ -72,7 +72,7 @@ def typed_table(name: str, columns: dict[str, pa.ChunkedArray], kind: str, sha25
     """Without a file to hash, the hash is that of the values read."""
     categories = {column for column, values in columns.items() if pa.types.is_dictionary(values.type)}
     orders = {column: order for column, values in columns.items() if (order := _stored_order(values, column, name))}
-    columns = {column: _text_or_numbers(values, column, name) for column, values in columns.items()}
+    columns = {column: text_or_numbers(values, column, name) for column, values in columns.items()}
     if sha256 is None:
         digest = hashlib.sha256()
         for column, values in columns.items():

@@ -24,6 +24,11 @@ LEADING_ZERO = r"^\s*0\d+\s*$"
 _PERCENT = "[%％]"
 
 
+def gap_spellings(spec: DataSpec, column: str) -> list[str]:
+    """In a column of numbers or dates."""
+    return ["", *(MISSING_AMONG_NUMBERS if spec.missing_everywhere is None else ()), *spec.declared_gaps(column)]
+
+
 class Distinct(NamedTuple):
     texts: pa.Array
     codes: Ints
@@ -49,15 +54,6 @@ class Cells:
     def raw(self) -> pa.ChunkedArray:
         return self.table.columns[self.name]
 
-    @property
-    def _declared_gaps(self) -> list[str]:
-        by_column = self.spec.missing_by_column
-        return self.spec.missing_everywhere or by_column.get(labels.find(self.name, by_column) or "", [])
-
-    @property
-    def _number_gaps(self) -> list[str]:
-        return ["", *(MISSING_AMONG_NUMBERS if self.spec.missing_everywhere is None else ()), *self._declared_gaps]
-
     @cached_property
     def plain(self) -> Plain | None:
         """Most number columns need no cleaning, and are read here in one pass."""
@@ -77,7 +73,9 @@ class Cells:
             numbers = cast_plain(chunk, mark)
         except pa.ArrowInvalid:
             chunk = pc.utf8_trim_whitespace(chunk)
-            numbers = cast_plain(pc.if_else(pc.is_in(chunk, pa.array(self._number_gaps)), None, chunk), mark)
+            numbers = cast_plain(
+                pc.if_else(pc.is_in(chunk, pa.array(gap_spellings(self.spec, self.name))), None, chunk), mark
+            )
         return numbers.to_numpy(zero_copy_only=False)
 
     @cached_property
@@ -101,7 +99,7 @@ class Cells:
     @cached_property
     def number_gaps(self) -> Bools:
         """Which distinct texts are missing, if this is a number or a date column."""
-        return self._among(self._number_gaps)
+        return self._among(gap_spellings(self.spec, self.name))
 
     @cached_property
     def text_gaps(self) -> Bools:
@@ -113,7 +111,7 @@ class Cells:
         if self.table.marks_bare_na:
             gaps = pc.and_not(gaps, pc.equal(texts, "NA"))
         usual = pc.or_kleene(pc.is_null(texts), gaps).to_numpy(zero_copy_only=False)
-        return usual | self._among(self._declared_gaps) if self._declared_gaps else usual
+        return usual | self._among(self.spec.declared_gaps(self.name)) if self.spec.declared_gaps(self.name) else usual
 
     @cached_property
     def words(self) -> Bools:
@@ -172,8 +170,8 @@ class Cells:
             )
             self._refuse_mixed_percentages(values)
             numbers = values[self.distinct.codes]
-        if self._declared_gaps:
-            sentinels = Numerals(pa.array(self._declared_gaps)).values
+        if self.spec.declared_gaps(self.name):
+            sentinels = Numerals(pa.array(self.spec.declared_gaps(self.name))).values
             sentinel = np.where(np.isnan(sentinels["."]), sentinels[","], sentinels["."])
             numbers = np.where(np.isin(numbers, sentinel), np.nan, numbers)
         return numbers

@@ -1,0 +1,1 @@
+"""Let a database engine reduce a score back-test to counts, for `data.aggregate`."""
