@@ -8,10 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from reportgen.checks.history import RUNS_IN_TREND, Earlier, EarlierRun
 from reportgen.core.result import Result
 from reportgen.errors import DeliveryError, InputError, ReportgenError, SpecError, mailable_reason, suggest
-from reportgen.render.index import MARK, relinked
 from reportgen.render.plan import Plan
 from reportgen.render.renderer import Renderer
 from reportgen.render.style import load_style, overriding_templates
@@ -26,6 +24,8 @@ from reportgen.tables import TABLES
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from reportgen.checks.history import Earlier
 
 Folder = str | PathLike[str]
 Formats = str | Sequence[str] | None
@@ -102,6 +102,8 @@ def every_run_of(spec_file: SpecFile, reports: Path = REPORTS) -> list[SavedRun]
 
 def _relink_histories(out: Path, series: Path) -> None:
     """A run that was replaced has moved under earlier/, and the pages that list it must follow."""
+    from reportgen.render.index import MARK, relinked
+
     out = out.resolve()
     for folder in {series, out, *out.parents[:2]}:
         for page in (folder / "index.html", folder / "reportgen-index.html"):
@@ -114,7 +116,9 @@ def _relink_histories(out: Path, series: Path) -> None:
                 log.warning("%s cannot be updated, so an old row may open this run. Run reportgen history.", page)
 
 
-def _earlier(series: Sequence[SavedRun]) -> Earlier:
+def _earlier(series: Sequence[SavedRun]) -> "Earlier":
+    from reportgen.checks.history import RUNS_IN_TREND, EarlierRun
+
     earlier: list[EarlierRun] = []
     newest_first = reversed(series[1 - RUNS_IN_TREND :])
     for kept in read_each(newest_first, lambda _, result: EarlierRun.of(result, is_latest=not earlier)):

@@ -18,6 +18,7 @@ from reportgen.evaluate.printing import printed
 from reportgen.stats import calibration, discrimination, intervals, stability
 from reportgen.stats.cases import Cases
 from reportgen.stats.rates import Rates
+from reportgen.stats.multiplicity import holm
 from reportgen.stats.sample import Sample
 from reportgen.stats.tally import Tally, merge_rounding_noise
 from reportgen.support import formats
@@ -123,7 +124,7 @@ def test_gaps_and_ratios():
 
 def test_holm():
     p = [0.01, 0.04, 0.03, 0.005, 0.7]
-    assert intervals.holm([*p, np.nan])[:5] == pytest.approx(multitest.multipletests(p, method="holm")[1])
+    assert holm([*p, np.nan])[:5] == pytest.approx(multitest.multipletests(p, method="holm")[1])
 
 
 def test_a_run_corrects_its_pairs_and_its_grades_by_holm(compute):

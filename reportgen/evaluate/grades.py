@@ -13,7 +13,8 @@ from reportgen.evaluate.ranking import add_metric
 from reportgen.evaluate.study import ModelView
 from reportgen.stats import Floats, Ints, calibration, discrimination, rating
 from reportgen.stats.cases import Cases
-from reportgen.stats.intervals import Estimate, Share, binomial_p, holm, jeffreys_p, wilson
+from reportgen.stats.intervals import Estimate, Share, binomial_p, jeffreys_p, wilson
+from reportgen.stats.multiplicity import holm
 from reportgen.stats.sample import Sample
 from reportgen.support import labels
 from reportgen.tables.groups import Grade

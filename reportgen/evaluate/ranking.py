@@ -11,7 +11,8 @@ from reportgen.core.findings import Evidence
 from reportgen.evaluate.study import ModelView, Study
 from reportgen.stats import Floats, discrimination
 from reportgen.stats.accuracy import partial_auc, standardised
-from reportgen.stats.intervals import Estimate, error_from, holm, holm_interval
+from reportgen.stats.intervals import Estimate, error_from, holm_interval
+from reportgen.stats.multiplicity import holm
 from reportgen.stats.sample import Sample
 from reportgen.support.threads import on_threads
 from reportgen.tables.ranking import Comparison, Gain, Metric, Optimism, RocPoint

@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from reportgen.errors import InputError, suggest
 from reportgen.render import grammar, layout
+from reportgen.render.compiled import compiled_templates
 from reportgen.render.escaping import ESCAPES, Dialect, without_shortcodes
 from reportgen.render.vocabulary import said
 from reportgen.support import formats
@@ -48,6 +49,7 @@ def _environment(dialect: Dialect, overrides: tuple[tuple[str, str], ...]) -> Im
         finalize=finalize,
         auto_reload=False,
         optimized=False,
+        bytecode_cache=compiled_templates(dialect),
     )
     environment.filters.update(
         formats.FILTERS | grammar.FILTERS,

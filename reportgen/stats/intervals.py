@@ -1,7 +1,6 @@
 """95% intervals and small tests."""
 
 import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from scipy.special import betainc, ndtr, ndtri, stdtr, stdtrit
@@ -102,12 +101,3 @@ def holm_interval(test: Estimate, adjusted: float, tests: int) -> Estimate:
     factor = adjusted / test.p_value if test.p_value and adjusted < 1 else tests
     margin = (test.upper - test.value) * float(ndtri(1 - ALPHA / 2 / factor)) / Z95
     return Estimate(test.value, test.value - margin, test.value + margin, adjusted)
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's step-down adjustment. Undefined p-values stay undefined and do not count."""
-    order = sorted((i for i, p in enumerate(p_values) if not math.isnan(p)), key=lambda i: p_values[i])
-    adjusted, highest = [math.nan] * len(p_values), 0.0
-    for rank, i in enumerate(order):
-        adjusted[i] = highest = min(1.0, max(highest, (len(order) - rank) * p_values[i]))
-    return adjusted

@@ -15,12 +15,18 @@ from reportgen.data.readers.sql import read_query
 from reportgen.data.readers.statistical import FORMATS, read_statistical
 from reportgen.data.readers.steady import held_steady
 from reportgen.data.readers.typed import read_frame
-from reportgen.data.readers.workbook import read_workbook
 from reportgen.errors import InputError, SpecError
 from reportgen.spec.data import DataSpec
 
+
+def _read_workbook(path: Path, name: str, spec: DataSpec, select: Select) -> RawTable:
+    from reportgen.data.readers.workbook import read_workbook
+
+    return read_workbook(path, name, spec, select)
+
+
 _READERS = (
-    dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook)
+    dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), _read_workbook)
     | dict.fromkeys(SUFFIXES, read_parquet)
     | dict.fromkeys(FORMATS, read_statistical)
 )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from reportgen.render.facts.report import Report
-from reportgen.stats.intervals import holm
+from reportgen.stats.multiplicity import holm
 from reportgen.tables.clinical import CalibrationPoint, Recalibration
 from reportgen.tables.credit import YearsTest
 from reportgen.tables.groups import Decile, Grade

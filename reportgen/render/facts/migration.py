@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from reportgen.render.facts.report import Report
-from reportgen.stats.intervals import holm
+from reportgen.stats.multiplicity import holm
 from reportgen.tables.credit import Migration
 
 

@@ -88,7 +88,7 @@ class Canvas:
         self.plot_width = math.inf
         """The most that it may be."""
         self.figure = Figure()
-        self.axes = self.figure.add_axes((0, 0, 1, 1), xticks=[], yticks=[])
+        self.axes = self.figure.add_axes((0, 0, 1, 1), xticks=[], yticks=[], facecolor="none")
         self.title = self.x_label = self.y_label = ""
         self.ticks: dict[str, tuple[Sequence[float], Sequence[str]]] = {}
         self.has_grid = True
@@ -248,7 +248,8 @@ def _compact(svg: str, font: str) -> str:
     svg = svg[svg.index("<svg") :]
     svg = re.sub(r"(<[^>]*?)font-family: [^;\"]*;? ?", r"\1", svg)
     svg = re.sub(r"<defs>\s*<style.*?</defs>|<metadata>.*?</metadata>", "", svg, count=2, flags=re.DOTALL)
-    svg = re.sub(r'<g id="text_\d+">\s*(<text.*?</text>)\s*</g>', r"\1", svg)
+    svg = re.sub(r'<g id="\w+">\s*(<text[^>]*>[^<]*</text>|<path[^>]*/>)\s*</g>', r"\1", svg)
+    svg = re.sub(r' transform="rotate\(-0 [^"]*"', "", svg)
     svg = re.sub(r' d="[^"]*"', lambda path: " ".join(["", *re.sub(r"(\.\d\d)\d+", r"\1", path[0]).split()]), svg)
     return svg.replace("<svg ", f'<svg font-family="{font.replace(chr(34), chr(39))}" stroke-linejoin="round" ', 1)
 
