@@ -31,7 +31,8 @@ from reportgen.spec.load import SpecFile
 from reportgen.spec.schema import Spec
 from reportgen.support.progress import log
 from reportgen.support.threads import limited_threads
-from reportgen.tables.review import Finding
+from reportgen.support.tuning import release_memory
+from reportgen.tables.review import Finding, Recommendation
 
 LIBRARIES = ("reportgen", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "matplotlib", "weasyprint")
 JUDGES = (
@@ -101,16 +102,19 @@ def analyse(
     with spec_file.origin.locating():
         log.info("Reading the data")
         dataset, design, _ = prepared = _prepared(spec_file, frame, evidence)
+        release_memory()
         # One BLAS thread adds in one order, so a batch worker and a workstation give the same digits.
         with limited_threads():
             if scores := score_models(
                 spec, dataset, design, partial(cutoffs_on, spec.cutoffs, dataset.exposure), evidence
             ):
+                release_memory()
                 log.info("Choosing cutoffs and measuring")
-                by_period = evaluate(Study(spec, policy, dataset, design), scores, evidence)
-                review = Review(spec, policy, dataset, design, evidence, design.assessed_on, by_period)
+                evaluation = evaluate(Study(spec, policy, dataset, design), scores, evidence)
+                review = Review(spec, policy, dataset, design, evidence, design.assessed_on, evaluation.by_period)
                 for judge in JUDGES:
                     judge(review)
+                evaluation.explain(evidence.tables.the(Recommendation).model, evidence)
     run = _describe_run(spec_file, prepared, style)
     find_stalled_feed(run, evidence, earlier)
     add_history(result := _concluded(spec, run, evidence), earlier)

@@ -2,7 +2,6 @@
 
 import gc
 import json
-import os
 import signal
 import sys
 from pathlib import Path
@@ -12,6 +11,7 @@ import typer
 
 from reportgen.errors import InputError, ReportgenError
 from reportgen.support import progress
+from reportgen.support.tuning import tune_process
 
 app = typer.Typer(
     help="Validation reports for binary classifiers, from a short spec.",
@@ -243,9 +243,7 @@ def export(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 
 
 def main() -> None:
-    # Imports make many objects and no garbage, and the analysis uses one BLAS thread anyway.
-    gc.set_threshold(200_000)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_process()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

@@ -17,8 +17,8 @@ from reportgen.evaluate.calls import calls, event_weight
 from reportgen.evaluate.printing import printed
 from reportgen.stats import calibration, discrimination, intervals, stability
 from reportgen.stats.cases import Cases
-from reportgen.stats.rates import Rates
 from reportgen.stats.multiplicity import holm
+from reportgen.stats.rates import Rates
 from reportgen.stats.sample import Sample
 from reportgen.stats.tally import Tally, merge_rounding_noise
 from reportgen.support import formats

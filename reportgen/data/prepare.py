@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from reportgen.core.dataset import Dataset, is_missing
 from reportgen.core.design import Design
@@ -26,6 +25,7 @@ from reportgen.spec.schema import Spec
 from reportgen.spec.terms import Term, columns_of
 from reportgen.stats import Bools
 from reportgen.support.formats import listing
+from reportgen.support.tuning import release_memory
 from reportgen.tables.data import Dropped, Source, Split
 
 Terms = dict[str, list[Term]]
@@ -111,7 +111,7 @@ def _close_sources(lines: Lines, evidence: Evidence) -> None:
         if row.encoding_guessed:
             evidence.find("encoding_guessed", "note", source=Path(row.name).name, encoding=row.encoding)
         source.columns.clear()
-    pa.default_memory_pool().release_unused()
+    release_memory()
 
 
 def _why_rows_are_lacking(evidence: Evidence) -> str:
@@ -184,6 +184,7 @@ def prepare(
     _require_rows(design, spec, evidence)
     add_quality(lines, split, design, policy, evidence)
     lines.columns.clear()
+    release_memory()
     _describe(dataset, design, evidence)
     points = [name for name in lines.wanted.scores if name not in lines.wanted.probabilities]
     screen(dataset, design, fitted_on, points, unbinned, policy, evidence)

@@ -220,16 +220,22 @@ def _add_move(view: ModelView, comparison: Comparison, evidence: Evidence) -> No
         evidence.add(cause)
 
 
+def _can_move(view: ModelView) -> bool:
+    """Rows that are drawn at random cannot."""
+    return not view.study.design.reuses_rows and view.study.design.method != "random"
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def add_attributions(view: ModelView, evidence: Evidence) -> None:
+    if _can_move(view) and watched_names(view):
+        add_score_shift(view, evidence)
+    for measure in measures_of(view) if _can_move(view) and segment_names(view.study) else ():
+        if measure.ideal:
+            _add_attribution(view, measure, evidence)
+
+
+@np.errstate(invalid="ignore", over="ignore")
 def add_causes(view: ModelView, evidence: Evidence) -> None:
-    """Rows that are drawn at random cannot have moved."""
-    design = view.study.design
-    if design.reuses_rows or design.method == "random":
-        return
-    with np.errstate(invalid="ignore", over="ignore"):
-        if watched_names(view):
-            add_score_shift(view, evidence)
-        for measure in measures_of(view):
-            if comparison := comparison_of(view, measure):
-                _add_move(view, comparison, evidence)
-            if measure.ideal:
-                _add_attribution(view, measure, evidence)
+    for measure in measures_of(view) if _can_move(view) else ():
+        if comparison := comparison_of(view, measure):
+            _add_move(view, comparison, evidence)

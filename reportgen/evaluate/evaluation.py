@@ -1,10 +1,12 @@
 """Run every topic. A new one is a function with an entry here."""
 
+from typing import NamedTuple
+
 from reportgen.core.findings import Evidence
 from reportgen.core.scores import Scores
 from reportgen.evaluate.added_value import add_nested, add_paired_rates
 from reportgen.evaluate.calibration import add_calibration
-from reportgen.evaluate.causes import add_causes
+from reportgen.evaluate.causes import add_attributions, add_causes
 from reportgen.evaluate.centres import add_centres
 from reportgen.evaluate.choosing import choose
 from reportgen.evaluate.curves import add_curves
@@ -44,7 +46,7 @@ OF_EACH_MODEL = (
     add_segments,
     add_centres,
     find_protected_predictors,
-    add_causes,
+    add_attributions,
     add_weak_spots,
     add_robustness,
 )
@@ -60,8 +62,18 @@ OF_ALL_MODELS = (
 )
 
 
-def evaluate(study: Study, scores: dict[str, Scores], evidence: Evidence) -> dict[str, Tables]:
-    """Gives the tables of each period alone, which only the checks read."""
+class Evaluation(NamedTuple):
+    views: dict[str, ModelView]
+    by_period: dict[str, Tables]
+    """The tables of each period alone, which only the checks read."""
+
+    def explain(self, model: str, evidence: Evidence) -> None:
+        """The search for causes is long, so it waits until it is known which model the report is about."""
+        add_causes(self.views[model], own := Evidence())
+        evidence.absorb(own, model=model)
+
+
+def evaluate(study: Study, scores: dict[str, Scores], evidence: Evidence) -> Evaluation:
     spec = study.spec
 
     def of_model(name: str) -> tuple[ModelView, Evidence]:
@@ -82,4 +94,4 @@ def evaluate(study: Study, scores: dict[str, Scores], evidence: Evidence) -> dic
     views = [view for view, _ in evaluated]
     for topic in OF_ALL_MODELS:
         topic(study, views, evidence)
-    return slices(study, views, evidence.tables)
+    return Evaluation({view.name: view for view in views}, slices(study, views, evidence.tables))

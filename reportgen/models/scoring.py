@@ -203,5 +203,8 @@ def score_models(spec: Spec, dataset: Dataset, design: Design, choose: Choose, e
             cause.report(name, evidence)
             if name == spec.champion_name:
                 return {}
+    # The models keep their matrices to score other rows, which needs none of the fitting rows' values.
+    for matrix in shared.matrices.values():
+        del matrix.x
     shared.matrices.clear()
     return scores

@@ -53,10 +53,15 @@ class Cases:
         """So many of each row's cases."""
         return replace(self, count=count)[count > 0]
 
+    # Nothing cached may lead back to these cases, or their arrays would wait for the garbage collector.
     @cached_property
+    def _fewer(self) -> Self | None:
+        return None if self.pending is None or not self.pending.any() else self[~self.pending]
+
+    @property
     def known(self) -> Self:
         """The cases that have an outcome."""
-        return self if self.pending is None or not self.pending.any() else self[~self.pending]
+        return self if self._fewer is None else self._fewer
 
     @cached_property
     def copies(self) -> Any:
@@ -137,7 +142,7 @@ class Cases:
         """Weighted totals as the user's own weights give them."""
         return totals if self.weight is None else totals * self.weight_unit
 
-    @cached_property
+    @property
     def unweighted(self) -> Self:
         return self if self.weight is None else replace(self, weight=None, has_fixed_rate=False)
 
@@ -148,7 +153,7 @@ class Cases:
 
     @cached_property
     def uncertainty(self) -> Independent:
-        return Independent(self) if self.are_independent else Linearised(self)
+        return (Independent if self.are_independent else Linearised)(replace(self))
 
     def at_prevalence(self, prevalence: float | None) -> Self:
         """With the two classes weighted so that the event rate is this one."""

@@ -25,14 +25,14 @@ class Sample:
         return type(self)(self.scores[at], self.cases[at])
 
     @cached_property
+    def _with_outcomes(self) -> Self:
+        assert self.cases.pending is not None
+        return type(self)(self.scores[~self.cases.pending], self.cases.known)
+
+    @property
     def known(self) -> Self:
         """The part that has outcomes."""
-        cases = self.cases
-        return (
-            self
-            if cases.known is cases or cases.pending is None
-            else type(self)(self.scores[~cases.pending], cases.known)
-        )
+        return self if self.cases.known is self.cases else self._with_outcomes
 
     def at_prevalence(self, prevalence: float | None) -> Self:
         return (

@@ -22,6 +22,7 @@ from typing import Any, TypeVar, cast
 from weakref import WeakSet
 
 from reportgen.errors import ReportgenError
+from reportgen.support.tuning import tune_process
 
 T = TypeVar("T")
 
@@ -163,6 +164,7 @@ def _listen(requests: SimpleQueue[bytes], scratch: list[str]) -> None:
 
 
 def serve() -> None:
+    tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Whatever a library prints must not land in the stream of answers.
     answers = os.fdopen(os.dup(1), "wb")
