@@ -5,7 +5,7 @@ import json
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -104,6 +104,8 @@ def init(
     data: Annotated[Path, typer.Argument(help="A data file.")],
     target: Annotated[str, typer.Option(help="The outcome column.")],
     positive: Annotated[list[str], typer.Option(help="The outcome value that is the event. Repeat it for several.")],
+    job: Annotated[Literal["compare", "validate", "monitor"], typer.Option(help="What the report is for.")] = "compare",
+    score: Annotated[list[str] | None, typer.Option(help="A model's column. Left out: found by its name.")] = None,
     out: Annotated[Path | None, typer.Option(help="The spec to write. Left out: <data>.yaml, here.")] = None,
     overrides: Overrides = None,
 ) -> None:
@@ -114,7 +116,8 @@ def init(
     out = out or Path(f"{data.name.split('.')[0]}.yaml")
     given = {"path": str(data), "target": target, "positive": positive if positive[1:] else positive[0]}
     with progress.shown():
-        _create(out, first_spec(data, out, load_spec({"data": given}, overrides or []).spec.data).encode())
+        reading = load_spec({"data": given}, overrides or []).spec.data
+        _create(out, first_spec(data, out, reading, job, score or ()).encode())
     print(f"Wrote {out}. Read it, then: reportgen run {out}")
 
 

@@ -3,11 +3,12 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import INPUTS, SCORE, book, command, spec
+from conftest import INPUTS, ROOT, SCORE, auc, book, command, spec
 
 import reportgen
 from reportgen.stats.criteria import CRITERIA
@@ -130,3 +131,31 @@ def test_the_python_result():
     assert reportgen.load(run.folder).cutoffs.equals(run.cutoffs)
     with pytest.raises(AttributeError, match="Did you mean 'metrics'"):
         _ = run.metric
+
+
+def first_spec_for(frame, *options):
+    frame.to_csv("s.csv", index=False)
+    done = command("init", "s.csv", "--target", "bad", "--positive", "1", "--out", name := f"{uuid4()}.yaml", *options)
+    return Path(name) if done.returncode == 0 else done.stderr
+
+
+@pytest.mark.parametrize("job", ["validate", "monitor"])
+def test_init_notices_the_score_the_grade_the_weight_and_the_date(job, compute):
+    frame = pd.read_csv(ROOT / "reports/data/broker_year.csv.gz").iloc[::3]
+    frame = frame.assign(weight=4 - 3 * frame.bad, customer_id=np.arange(len(frame)) // 2)
+    run = compute(first_spec_for(frame, "--job", job))
+    found = run.result.run["spec"]
+    assert (found["data"]["weight"], found["data"]["cluster"]) == ("weight", "customer_id")
+    assert found["models"]["pd"]["probability"] and len(run.grades) and len(run.periods) and len(run.checks) > 1
+    assert ("psi" in run.checks.metric.tolist()) == (job == "monitor") and "channel" in found["segments"]
+
+
+def test_init_tells_a_rival_from_a_predictor_and_a_body_s_weight_from_a_sample_s(compute):
+    frame = book().assign(bureau_score=lambda f: 600 - 40 * f.a, weight=lambda f: 70 + 9 * f.b)
+    frame = frame.assign(bad=1 * (frame.bad == "yes")).drop(columns=["a", "b"])
+    models = compute(first_spec_for(frame)).models.set_index("model")
+    assert models.kind["pd"] == "score" and set(models.terms["logit"]) == {"region", "bureau_score", "weight"}
+    points = compute(first_spec_for(frame.drop(columns="pd"), "--job", "validate"))
+    assert auc(points, "bureau_score") > 0.7
+    assert "--score" in first_spec_for(frame[["region", "bad"]], "--job", "validate")
+    assert "column of dates" in first_spec_for(frame, "--job", "monitor")

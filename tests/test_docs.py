@@ -30,7 +30,7 @@ def readers_files(in_scratch_folder, monkeypatch):
     shutil.copy(ROOT / "reports/data/hmda.csv", "loans.csv")
     for packed in [
         *ROOT.glob("reports/data/*.gz"),
-        *(ROOT / "reports/data" / name for name in ("applications.csv", "gbsg.csv")),
+        *(ROOT / "reports/data" / name for name in ("applications.csv", "gbsg.csv", "scored.csv")),
     ]:
         shutil.copy(packed, packed.name)
     Path("feed").mkdir()
@@ -110,3 +110,10 @@ def test_links_lead_somewhere():
     for page, text in PAGES.items():
         folder = ROOT if page == "README.md" else ROOT / "docs"
         assert [link for link in re.findall(r"\]\((?!http)([^)#]+)", text) if not (folder / link).exists()] == []
+
+
+@pytest.mark.parametrize("text", [text for language, text in blocks("README.md") if language == "yaml"])
+def test_the_readme_s_specs_run(text, compute):
+    Path("reports").symlink_to(ROOT / "reports")
+    Path("readme.yaml").write_text(text, encoding="utf-8")
+    assert compute("readme.yaml").exit_code == 0

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,30 +11,25 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from reportgen.core.dataset import Category, Column, as_category, is_missing
-from reportgen.data.identifiers import is_called_an_identifier, is_identifier, names_single_rows
+from reportgen.commands.roles import FEW_VALUES, Roles, is_probability, roles_of
+from reportgen.core.dataset import Category, Column, is_missing
 from reportgen.data.readers.sources import read_sources
-from reportgen.data.screening import lone_auc
-from reportgen.data.splitting import names_splits
-from reportgen.data.typing.dates import looks_like_dates
 from reportgen.data.typing.kinds import holds_numbers
 from reportgen.data.typing.table import SourceTable
-from reportgen.errors import InputError, SpecError
+from reportgen.errors import InputError, SpecError, suggest
 from reportgen.render.environment import environment_for
 from reportgen.spec.data import DataSpec
 from reportgen.spec.policy import Policy
-from reportgen.stats import Bools, Floats
-from reportgen.stats.cases import Cases
+from reportgen.stats import CHANCE, Bools
+from reportgen.stats.discrimination import auc
+from reportgen.stats.sample import Sample
 from reportgen.stats.special_codes import special_codes
 from reportgen.support import labels
 from reportgen.support.formats import listing, plural
 from reportgen.support.progress import log
 
-MANY_LEVELS = 100
-FEWEST_CLUSTERS = 20
-WORDS_OF_FREE_TEXT = 4
+MOST_SEGMENTS, MOST_WATCHED = 3, 20
 _READING_KEYS = ("sheet", "header_row", "separator", "decimal", "encoding", "columns", "categories")
-_DATE_NAME = re.compile(r"(?i)date|period|month|(^|_)(dt|day)($|_)")
 
 
 @dataclass
@@ -53,51 +49,6 @@ def _yaml(value: Any) -> Markup:
     text = str(value)
     plain = re.fullmatch(r"[^\W\d][\w ./-]*(?<! )|-?[1-9]\d*|0", text) and text.lower() != "null"
     return Markup(text if plain else json.dumps(text, ensure_ascii=False))
-
-
-def _is_key(name: str, values: Floats) -> bool:
-    """A number that is called an id, and none of whose many values is common."""
-    rows = np.unique(values, return_counts=True)[1]
-    return bool(
-        re.search(r"(?i)id|key|ref|code", name) and len(rows) >= FEWEST_CLUSTERS and rows.max() < 0.1 * len(values)
-    )
-
-
-def _names_rows(name: str, column: Column) -> bool:
-    if isinstance(column, Category):
-        return is_identifier(name, column)
-    values = column[~np.isnan(column)]
-    distinct = len(np.unique(values))
-    in_sequence = distinct == len(values) > 20 and (
-        np.ptp(values) < 1.5 * distinct or bool(np.all(np.diff(values) > 0))
-    )
-    return bool(
-        not np.any(values % 1)
-        and (in_sequence or (is_called_an_identifier(name) and (distinct > 0.2 * len(values) or _is_key(name, values))))
-    )
-
-
-def _repeats(column: Column) -> bool:
-    """Whether a good share of the rows have a value that an earlier row has, and nearly all have one."""
-    codes = as_category(column).codes
-    return bool(np.mean(codes < 0) < 0.05 and FEWEST_CLUSTERS <= len(np.unique(codes)) < 0.95 * np.sum(codes >= 0))
-
-
-def _reason_to_exclude(name: str, column: Column, table: SourceTable, outcome: Bools) -> str | None:
-    text = isinstance(column, Category)
-    if is_missing(column).all():
-        return "empty"
-    if (text or _DATE_NAME.search(name)) and looks_like_dates(table.parts(name)[0]):
-        return "date"
-    if isinstance(column, Category):
-        wordy = np.mean([len(level.split()) for level in column.levels[:1000]]) >= WORDS_OF_FREE_TEXT
-        if wordy and (names_single_rows(column) or len(column.levels) > MANY_LEVELS):
-            return "free_text"
-    if _names_rows(name, column):
-        return "identifier"
-    if isinstance(column, Category) and len(column.levels) > MANY_LEVELS:
-        return "many_levels"
-    return "leak" if lone_auc(column, Cases(np.arange(len(outcome)), outcome)) >= Policy().leaking_auc else None
 
 
 def _typed_columns(table: SourceTable, names: list[str]) -> tuple[dict[str, Column], dict[str, str]]:
@@ -124,7 +75,36 @@ def _refuse_to_guess_outcomes(table: SourceTable) -> None:
         )
 
 
-def first_spec(data: Path, spec_path: Path, spec: DataSpec) -> str:
+def _score_model(name: str, column: Column, outcome: Bools) -> dict[str, Any]:
+    if isinstance(column, Category):
+        raise InputError(f"'{name}' holds text. Name a column of numbers with --score.")
+    model: dict[str, Any] = {"kind": "score", "column": name}
+    if auc(Sample.of(column[known := ~np.isnan(column)], outcome[known]).tally) < CHANCE:
+        return model | {"direction": "lower"}
+    return model | ({"probability": "true"} if is_probability(column) else {})
+
+
+def _scores(job: str, named: Sequence[str], roles: Roles, columns: dict[str, Column]) -> list[str]:
+    """A comparison takes only probabilities for rivals, since a bureau's score is an ordinary predictor."""
+    for name in (name for name in named if not labels.find(name, columns)):
+        raise InputError(f"There is no column '{name}' to take for a score. {suggest(name, columns)}")
+    found = [labels.find(name, columns) or name for name in named]
+    found = found or [name for name in roles.scores if is_probability(columns[name])]
+    found = found or roles.scores[: job != "compare"]
+    if job != "compare" and not found:
+        raise InputError(f"To {job} a model, the file needs its scores. Name their column with --score.")
+    return found
+
+
+def _first_monitored_month(table: SourceTable, name: str | None) -> str:
+    """The first third of the months are the baseline."""
+    dates = table.dates(name) if name else np.array([], "datetime64[D]")
+    if len(months := np.unique(dates[~np.isnat(dates)].astype("datetime64[M]"))) < 2:
+        raise InputError("To monitor a model, the file needs a column of dates that span two months or more.")
+    return str(months[max(len(months) // 3, 1)])
+
+
+def first_spec(data: Path, spec_path: Path, spec: DataSpec, job: str = "compare", named: Sequence[str] = ()) -> str:
     for key in sorted(
         spec.model_fields_set
         - {"path", "target", "positive", "negative", "indeterminate", "missing_values", *_READING_KEYS}
@@ -142,29 +122,26 @@ def first_spec(data: Path, spec_path: Path, spec: DataSpec) -> str:
     names = [name for name in sources[0].columns if name != table.target]
     columns, faults = _typed_columns(table, names)
     columns = {name: column[table.has_outcome] for name, column in columns.items()}
-    categories = {name: column for name, column in columns.items() if isinstance(column, Category)}
-    split = next((name for name, column in categories.items() if len(column.levels) > 1 and names_splits(column)), None)
-    reasons = {
-        name: "unreadable"
-        if name in faults
-        else _reason_to_exclude(name, columns[name], table, outcome[table.has_outcome])
-        for name in names
-        if name != split
-    }
-    repeating = [name for name, reason in reasons.items() if reason == "identifier" and _repeats(columns[name])]
-    # Of a loan's number and its borrower's, the borrower's holds the other.
-    cluster = min(repeating, key=lambda name: len(as_category(columns[name]).levels), default=None)
-    if all(reasons.values()):
-        raise InputError(f"{data} has no column that could serve as a predictor.")
-    incomplete = np.any([is_missing(columns[name]) for name, reason in reasons.items() if not reason], axis=0).mean()
-    numbers = {name: columns[name] for name, reason in reasons.items() if not reason}
+    roles = roles_of(columns, table, outcome := outcome[table.has_outcome])
+    scores = {name: _score_model(name, columns[name], outcome) for name in _scores(job, named, roles, columns)}
+    grade = roles.grade if job != "compare" and roles.grade not in scores else None
+    inputs = {name: columns[name] for name in roles.inputs if name not in (*scores, grade)}
+    if job == "compare" and not inputs:
+        raise InputError(
+            f"{data} has no column that could serve as a predictor.{' Try --job validate.' * bool(scores)}"
+        )
+    for model in list(scores.values())[: bool(grade)]:
+        model["grade"] = grade
+    incomplete = np.any([is_missing(column) for column in inputs.values()], axis=0).mean()
     codes = {
         name: [f"{code:.15g}" for code in found]
-        for name, column in numbers.items()
-        if not isinstance(column, Category) and (found := special_codes(column))
+        for name in (*scores, *inputs)
+        if not isinstance(column := columns[name], Category) and (found := special_codes(column))
     }
     for name, values in codes.items():
         log.warning("%s holds %s, far from its other values. See missing_values in the spec.", name, listing(values))
+    segments = [name for name, c in inputs.items() if isinstance(c, Category) and 1 < len(c.levels) <= FEW_VALUES]
+    segments = segments[:MOST_SEGMENTS]
     environment = environment_for("text", {})
     return environment.get_template("starter.yaml.j2").render(
         quoted=_yaml,
@@ -175,10 +152,15 @@ def first_spec(data: Path, spec_path: Path, spec: DataSpec) -> str:
         target=table.target,
         given=spec.model_dump(exclude={"path", "target"}, exclude_defaults=True),
         codes=codes,
-        excluded={name: reason for name, reason in reasons.items() if reason and name != cluster},
-        cluster=cluster,
+        job=job,
+        roles=roles,
+        excluded={name: why for name, why in roles.excluded.items() if name not in scores}
+        | dict.fromkeys(faults, "unreadable"),
         faults=faults,
-        split=split,
+        scores=scores,
+        segments=segments,
+        watched=[name for name in inputs if name not in segments][:MOST_WATCHED],
+        test_from=_first_monitored_month(table, roles.date) if job == "monitor" else None,
         incomplete=incomplete,
         impute=incomplete > Policy().material_share_of_rows,
     )
