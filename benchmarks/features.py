@@ -20,7 +20,9 @@ import reportgen
 from reportgen.stats.criteria import CRITERIA
 
 Case = Callable[[], tuple[pd.DataFrame, dict[str, Any]]]
-ALL_CRITERIA = [{"name": c.name, "value": 0.2} if c.name == "FlagRate" else c.name for c in CRITERIA]
+ALL_CRITERIA = [
+    {"name": c.name, "value": 0.2} if c.name == "FlagRate" else c.name for c in CRITERIA if c.name != "MaxProfit"
+]
 LEARNERS = ["lasso", "tree", "random_forest", "gradient_boosting", "svm", "neural_network"]
 
 
@@ -38,6 +40,31 @@ def with_segments(rows: int) -> tuple[pd.DataFrame, dict[str, Any]]:
     return frame, {"segments": names, "data": {"exclude": names}}
 
 
+def scored(rows: int, **keys: Any) -> tuple[pd.DataFrame, dict[str, Any]]:
+    rng, frame = np.random.default_rng(2), table(rows, 20)
+    log_odds = frame.filter(regex="^x[0-7]$") @ np.linspace(-0.5, 0.6, 8) - 2.3
+    frame = frame.assign(
+        pd=(1 / (1 + np.exp(-log_odds))).round(6),
+        grade=np.digitize(log_odds, [-4, -3, -2, -1]),
+        day=np.datetime64("2025-01-01") + rng.integers(730, size=rows),
+        site=rng.integers(15, size=rows),
+    )
+    live = {"kind": "score", "column": "pd", "probability": True, "grade": "grade", "cutoff": 0.2}
+    return frame, {"models": {"live": live}, "split": {"date": "day", "test_from": "2026-01"}} | keys
+
+
+def with_gaps(rows: int) -> tuple[pd.DataFrame, dict[str, Any]]:
+    frame = table(rows)
+    frame.iloc[:, :3] = frame.iloc[:, :3].mask(np.random.default_rng(3).random((rows, 3)) < 0.15)
+    return frame, {"models": ["logit"], "data": {"missing": "multiple"}}
+
+
+def study(rows: int, **keys: Any) -> tuple[pd.DataFrame, dict[str, Any]]:
+    models = {"logit": {"formula": "~ rcs(x0) + x1 + x2 + x3"}, "small": {"kind": "logit", "formula": "~ x1 + x2"}}
+    return table(rows), {"models": models, "words": "clinical"} | keys
+
+
+WATCHED = {"variables": [f"x{at}" for at in range(20)]}
 CASES: dict[str, Case] = {
     "plain-100k": lambda: (table(100_000), {}),
     "stepwise-60x100k": lambda: (table(100_000, 60), {"models": {"logit": {"stepwise": "aic"}}}),
@@ -51,6 +78,13 @@ CASES: dict[str, Case] = {
     "workbook-100k": lambda: (table(100_000, 20), {"data": {"path": "data.xlsx"}}),
     "200-earlier-runs": lambda: (table(2_000), {}),
     "refit-2k": lambda: (table(2_000), {"cutoffs": {"refit": True}}),
+    "monitoring-1m": lambda: scored(1_000_000, stability=WATCHED),
+    "centres-100k": lambda: scored(100_000, segments={"site": {"centre": True}}, words="clinical"),
+    "scorecard-1m": lambda: (table(1_000_000), {"models": ["scorecard"], "decision": {"gain": 0.1, "loss": 0.6}}),
+    "study-600": lambda: study(600, split={"bootstrap": 500}),
+    "study-1m": lambda: study(1_000_000),
+    "imputation-600": lambda: with_gaps(600),
+    "imputation-100k": lambda: with_gaps(100_000),
     "learners-2k": lambda: (table(2_000), {"models": [*LEARNERS, "stack"]}),
     "learners-100k": lambda: (table(100_000), {"models": LEARNERS}),
 }

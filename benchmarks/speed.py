@@ -1,18 +1,28 @@
 """The default run beside the script that it replaces. Usage: speed.py [JOB...]
 
-Jobs: hmda 100k 1m 10m batch start read gam. The two sides of a job take turns, and each figure is a median.
+JOBS lists them. The two sides of a job take turns, and each figure is a median.
 """
 
+import json
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from timing import REPORTGEN, ROOT, SHARED, Cost, loan_book, measure, median
 
+JOBS = ["hmda", "100k", "1m", "10m", "100m", "rms", "survey", "batch", "start", "read", "gam"]
+BACK_TEST = """
+data: {{target: bad, positive: 1, {}}}
+models: {{live: {{kind: score, column: pd, probability: true, grade: grade, cutoff: 0.1}}}}
+segments: [channel]
+"""
 HMDA = ROOT / "reports/data/hmda.csv"
 FULL_STACK = "import pandas, statsmodels.api, sklearn.discriminant_analysis, matplotlib.figure, jinja2, weasyprint"
 READ = """
@@ -52,8 +62,7 @@ def write_spec(data: Path, target: str, path: Path) -> Path:
 
 
 def ours(data: Path, target: str, folder: Path) -> Cost:
-    shutil.rmtree(folder / "reports", ignore_errors=True)
-    return measure([*REPORTGEN, "run", write_spec(data, target, folder / "spec.yaml")], folder)
+    return ours_on(write_spec(data, target, folder / "spec.yaml").read_text(), folder)
 
 
 def baseline(data: Path, target: str, resamples: int, folder: Path) -> Cost:
@@ -83,6 +92,47 @@ def twenty_baselines(folder: Path) -> Cost:
     return Cost(sum(cost.seconds for cost in costs), median(costs).megabytes)
 
 
+def ours_on(text: str, folder: Path) -> Cost:
+    shutil.rmtree(folder / "reports", ignore_errors=True)
+    (folder / "spec.yaml").write_text(text)
+    return measure([*REPORTGEN, "run", "spec.yaml"], folder)
+
+
+def in_r(script: str, folder: Path, *arguments: object) -> Cost:
+    return measure(["Rscript", Path(__file__).with_name(script).resolve(), *arguments], folder)
+
+
+def scores(rows: int, folder: Path) -> Path:
+    subprocess.run([sys.executable, SHARED / "bench/make_scores.py", str(rows), path := folder / str(rows)], check=True)
+    return path
+
+
+def against_the_auc_alone(folder: Path) -> None:
+    path = scores(100_000_000, folder)
+    spec = BACK_TEST.format(f"path: '{path}', date: day, aggregate: true")
+    alone = ["sh", "-c", 'exec "$0" "$1" "$2" > auc.txt', sys.executable, SHARED / "bench/baseline_auc.py", path]
+    compare("100m", lambda: ours_on(spec, folder), lambda: measure(alone, folder), 1)
+    metrics = json.loads(next(folder.glob("reports/*/*/results.json")).read_bytes())["metrics"]
+    found = {row["metric"]: row["value"] for row in metrics}
+    error = found["auc"] - float((folder / "auc.txt").read_text())
+    print(f"The AUC is off by {error:.1e}, and the bound is {found['auc_error_bound']:.1e}")
+
+
+def against_rms(data: Path, target: str, resamples: int, folder: Path) -> None:
+    spec = f"data: {{path: '{data}', target: {target}, positive: yes, exclude: [split]}}\nmodels: [logit]\n"
+    spec += f"split: {{bootstrap: {resamples}}}"
+    sides = partial(ours_on, spec, folder), partial(in_r, "validate.R", folder, data, target, resamples)
+    compare(f"rms, {data.name}, {resamples} resamples", *sides, 1)
+
+
+def against_survey(rows: int, folder: Path) -> None:
+    frame, rng = pd.read_parquet(scores(rows, folder)), np.random.default_rng(0)
+    frame = frame.assign(weight=rng.uniform(1, 5, rows).round(2), customer=rng.integers(rows // 10, size=rows))
+    frame.to_csv(folder / "sample.csv", index=False)
+    spec = BACK_TEST.format("path: sample.csv, weight: weight, cluster: customer")
+    compare(f"survey, {rows:,}", partial(ours_on, spec, folder), partial(in_r, "survey.R", folder, "sample.csv"), 1)
+
+
 def run(job: str, folder: Path) -> None:
     def on_book(rows: int) -> Callable[[], Cost]:
         return lambda: ours(loan_book(rows, folder), "default", folder)
@@ -92,13 +142,21 @@ def run(job: str, folder: Path) -> None:
 
     match job:
         case "hmda":
-            compare(job, lambda: ours(HMDA, "deny", folder), lambda: baseline(HMDA, "deny", 1000, folder), 7)
+            compare(job, lambda: ours(HMDA, "deny", folder), lambda: baseline(HMDA, "deny", 1000, folder), 5)
         case "100k":
             compare(job, on_book(100_000), baseline_on_book(100_000, 1000), 3)
         case "1m":
             compare(job, on_book(1_000_000), baseline_on_book(1_000_000, 0), 3)
         case "10m":
             compare("10m against our 1m", on_book(10_000_000), on_book(1_000_000), 3)
+        case "100m":
+            against_the_auc_alone(folder)
+        case "rms":
+            against_rms(HMDA, "deny", 1000, folder)
+            against_rms(loan_book(20_000, folder), "default", 200, folder)
+        case "survey":
+            against_survey(100_000, folder)
+            against_survey(1_000_000, folder)
         case "batch":
             compare(job, lambda: batch(folder), lambda: twenty_baselines(folder), 1)
         case "start":
@@ -126,5 +184,5 @@ if __name__ == "__main__":
     # Without bytecode, every start would compile the package again.
     subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "reportgen"], check=True)
     with tempfile.TemporaryDirectory() as scratch:
-        for job in sys.argv[1:] or ["hmda", "100k", "1m", "10m", "batch", "start", "read", "gam"]:
+        for job in sys.argv[1:] or JOBS:
             run(job, Path(scratch))

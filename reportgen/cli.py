@@ -179,14 +179,14 @@ def history(
     reports: Reports = Path("reports"),
 ) -> None:
     """List earlier runs, and write an index page."""
-    from reportgen import pipeline
     from reportgen.commands.listing import history_rows
+    from reportgen.series import every_run_of
     from reportgen.spec.load import load_spec
     from reportgen.store.saved import runs_in, subfolders
 
     with progress.shown():
         if where.suffix.lower() in (".yaml", ".yml") and not where.is_dir():
-            folder, runs = reports / where.stem, pipeline.every_run_of(load_spec(where), reports)
+            folder, runs = reports / where.stem, every_run_of(load_spec(where), reports)
         else:
             folder, runs = where, runs_in(where, *subfolders(where))
         rows = history_rows(runs)

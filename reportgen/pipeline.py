@@ -13,11 +13,12 @@ from reportgen.errors import DeliveryError, InputError, ReportgenError, SpecErro
 from reportgen.render.plan import Plan
 from reportgen.render.renderer import Renderer
 from reportgen.render.style import load_style, overriding_templates
+from reportgen.series import REPORTS, earlier_runs, relink_histories, series_of
 from reportgen.spec.load import SpecFile, SpecSource, load_spec, salvage_email
 from reportgen.spec.output import FORMATS, Engine, ReportSpec
-from reportgen.store.elsewhere import note_folder, noted_folders
-from reportgen.store.saved import EARLIER, RESULTS, SavedRun, read_each, runs_in
-from reportgen.store.writing import add_files, refuse_foreign_files, replace_file, save_run
+from reportgen.store.elsewhere import note_folder
+from reportgen.store.saved import EARLIER, RESULTS, SavedRun
+from reportgen.store.writing import add_files, refuse_foreign_files, save_run
 from reportgen.support.progress import log
 from reportgen.support.threads import NO_FORK, ONE_AT_A_TIME
 from reportgen.tables import TABLES
@@ -25,12 +26,9 @@ from reportgen.tables import TABLES
 if TYPE_CHECKING:
     import pandas as pd
 
-    from reportgen.checks.history import Earlier
 
 Folder = str | PathLike[str]
 Formats = str | Sequence[str] | None
-
-REPORTS = Path("reports")
 
 
 @dataclass
@@ -79,53 +77,6 @@ def _plan(formats: Formats, engine: str | None, report: ReportSpec) -> Plan:
     return Plan(chosen, engine or report.engine)
 
 
-def _of_spec(spec_file: SpecFile, runs: Sequence[SavedRun]) -> list[SavedRun]:
-    origin = spec_file.origin
-    return [
-        run
-        for run in runs
-        if run.manifest["name"] == origin.name and (run.spec_folder == origin.folder or not run.spec_folder.exists())
-    ]
-
-
-def series_of(spec_file: SpecFile, out: Path | None = None, reports: Path = REPORTS) -> list[SavedRun]:
-    """The runs that a new one is compared with: in the spec's own folder under reports, or in and beside `out`."""
-    folders = [reports / spec_file.origin.name] if out is None else [out, out.resolve().parent]
-    return _of_spec(spec_file, runs_in(*folders))
-
-
-def every_run_of(spec_file: SpecFile, reports: Path = REPORTS) -> list[SavedRun]:
-    """With those that went to a folder of the user's choice."""
-    series = reports / spec_file.origin.name
-    return _of_spec(spec_file, runs_in(series, *noted_folders(series)))
-
-
-def _relink_histories(out: Path, series: Path) -> None:
-    """A run that was replaced has moved under earlier/, and the pages that list it must follow."""
-    from reportgen.render.index import MARK, relinked
-
-    out = out.resolve()
-    for folder in {series, out, *out.parents[:2]}:
-        for page in (folder / "index.html", folder / "reportgen-index.html"):
-            try:
-                if page.is_file() and MARK.encode() in (old := page.read_bytes()):
-                    new = relinked(old, folder, {run.manifest["saved"]: run.folder for run in runs_in(out)})
-                    if new != old:
-                        replace_file(page, new)
-            except (OSError, ReportgenError):
-                log.warning("%s cannot be updated, so an old row may open this run. Run reportgen history.", page)
-
-
-def _earlier(series: Sequence[SavedRun]) -> "Earlier":
-    from reportgen.checks.history import RUNS_IN_TREND, EarlierRun
-
-    earlier: list[EarlierRun] = []
-    newest_first = reversed(series[1 - RUNS_IN_TREND :])
-    for kept in read_each(newest_first, lambda _, result: EarlierRun.of(result, is_latest=not earlier)):
-        earlier.insert(0, kept)
-    return earlier
-
-
 def _write(spec_file: SpecFile, data: Any, out: Path | None, reports: Path, plan: Plan, parallel: bool) -> Run:
     origin = spec_file.origin
     with origin.locating():
@@ -137,7 +88,7 @@ def _write(spec_file: SpecFile, data: Any, out: Path | None, reports: Path, plan
         from reportgen.analysis import analyse
 
     renderer.raise_early_fault()
-    result, predictions = analyse(spec_file, data, style, _earlier(series_of(spec_file, out, reports)))
+    result, predictions = analyse(spec_file, data, style, earlier_runs(series_of(spec_file, out, reports)))
     files = renderer.files(result)
     if predictions is not None:
         files["predictions.csv"] = predictions.to_csv(index=False).encode()
@@ -150,7 +101,7 @@ def _write(spec_file: SpecFile, data: Any, out: Path | None, reports: Path, plan
     if out:
         note_folder(reports / origin.name, out)
         if (out / EARLIER).is_dir():
-            _relink_histories(out, reports / origin.name)
+            relink_histories(out, reports / origin.name)
     log.info("Wrote %s", folder)
     return Run(result, folder)
 

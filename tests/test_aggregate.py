@@ -141,3 +141,24 @@ def test_long_work_tells_of_itself(caplog, monkeypatch):
         while not caplog.messages:
             time.sleep(0.01)
     assert caplog.messages[0].startswith("Counting, after")
+
+
+@pytest.mark.parametrize(
+    ("points", "day", "keys", "words"),
+    [
+        ("1.25", "2026-01-05", {"decimal": ","}, "'1.25' is no number with a decimal comma"),
+        ("1.250", "2026-01-05", {}, "may mark decimals or thousands"),
+        ("1,25", "2026-01-05", {}, "'1,25' is no number with a decimal point"),
+        ("7", "20/01/25", {}, "'20/01/25' is no date"),
+        ("7", "2026-02-01T00:30:00+02:00", {}, "time in UTC"),
+    ],
+)
+def test_text_that_could_be_read_in_two_ways_is_refused(points, day, keys, words, refusal):
+    Path("s.csv").write_text(f"points;day;bad\n800;2026-01;no\n{points};{day};yes\n950;2026-01-07;no\n")
+    assert words in refusal(declared({"path": "s.csv", "date": "day"} | keys, POINTS))
+
+
+def test_times_in_another_zone_are_refused(refusal):
+    frame = scores(50)
+    frame.assign(day=pd.to_datetime(frame.day).dt.tz_localize("Asia/Tokyo")).to_parquet("s.parquet")
+    assert "not in UTC" in refusal(declared({"path": "s.parquet", "date": "day"}))

@@ -10,7 +10,7 @@ from conftest import COMMAND, INPUTS, book, command
 from distributed import LocalCluster
 
 import reportgen
-from reportgen.commands.batch import Task, run_task
+from reportgen.commands.tasks import Task, run_task
 
 NAMES = ["clean", "misspelt_key", "failed_check", "separation", "leak", "power"]
 

@@ -122,6 +122,8 @@ def test_the_exported_equation_gives_the_same_scores(model, compute):
 def test_an_equation_with_a_misspelt_category_is_refused(refusal):
     given = {"kind": "equation", "intercept": 0, "coefficients": {"region": {"suoth": 1}}}
     assert "No row has 'suoth'" in refusal(spec(models={"given": given}), book())
+    given["coefficients"] = {"a:region": {"suoth": 1}}
+    assert "Did you mean 'south'" in refusal(spec(models={"given": given}), book())
 
 
 def test_added_value_is_claimed_only_where_there_is_some(compute):
@@ -145,7 +147,13 @@ def test_a_marker_study_in_clinical_words(compute):
     plain, text = (prose(compute(MARKERS, formats="html", overrides=own)) for own in ([], ["words=clinical"]))
     for claim in ("do not clearly differ in sensitivity", "glu has the higher specificity", "here are enough", "LR+"):
         assert claim in text and claim not in plain
-    assert "differ in specificity" not in text and "too few for" not in text
+    assert "differ in specificity" not in text and "are too few" not in text
+
+
+def test_a_calibration_is_left_open_only_on_a_small_sample(compute):
+    declared = spec(models=SCORE, words="clinical", **QUICK)
+    small, large = (prose(compute(declared, book(rows, seed=3), "html")) for rows in (900, 30_000))
+    assert "cannot rule out a material" in small and "cannot rule out a material" not in large
 
 
 def test_the_participants_are_described_as_by_pandas(compute):
@@ -154,7 +162,7 @@ def test_the_participants_are_described_as_by_pandas(compute):
     events, row = frame.dropna().query("relapse == 1"), one(run, "participants", variable="age", group="event")
     assert [row.first_quartile, row.median, row.third_quartile] == events.age.quantile([0.25, 0.5, 0.75]).tolist()
     assert one(run, "participants", variable="tumour", level="small", group="event").n == sum(events.tumour == "small")
-    assert "In the source 623 Left out: age is missing −13 Analysed 610" in prose(run) and "too few for" in prose(run)
+    assert "In the source 623 Left out: age is missing −13 Analysed 610" in prose(run) and "are too few" in prose(run)
 
 
 def test_a_score_can_be_worked_out_from_the_report(compute):

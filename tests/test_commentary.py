@@ -106,7 +106,7 @@ SITUATIONS = {
         "Recommended",
     ),
     "all criteria": (
-        spec(cutoffs={"criteria": ALL_CRITERIA, "resamples": 50}),
+        spec(cutoffs={"criteria": ALL_CRITERIA, "resamples": 50}, decision={"gain": 1, "loss": 3}),
         book(),
         "Share ≤ 0.2 takes the cutoff with",
         "{value}",

@@ -15,7 +15,7 @@ from pages import prose
 from pydantic import BaseModel
 
 from reportgen.render.document import Composer, Draft
-from reportgen.spec import checks, cutoffs, data, models, output, policy, schema
+from reportgen.spec import analyses, checks, cutoffs, data, models, output, policy, schema, split
 from reportgen.spec.yaml_tree import parse_yaml
 from reportgen.stats.criteria import criteria_table
 from reportgen.tables.ranking import METRICS
@@ -87,7 +87,7 @@ def test_the_criteria_table_is_the_registry():
 def test_every_name_is_documented(compute):
     sections = [
         c
-        for m in (checks, cutoffs, data, models, output, policy, schema)
+        for m in (analyses, checks, cutoffs, data, models, output, policy, schema, split)
         for c in vars(m).values()
         if isinstance(c, type) and issubclass(c, BaseModel)
     ]

@@ -15,7 +15,8 @@ from statsmodels.stats import multitest, proportion
 from reportgen.core.scores import Scale
 from reportgen.evaluate.calls import calls, event_weight
 from reportgen.evaluate.printing import printed
-from reportgen.stats import calibration, discrimination, intervals, stability
+from reportgen.render import grammar
+from reportgen.stats import calibration, discrimination, intervals, rating, stability
 from reportgen.stats.cases import Cases
 from reportgen.stats.multiplicity import holm
 from reportgen.stats.rates import Rates
@@ -146,9 +147,9 @@ def test_two_sample_drop_matches_a_z_test():
 
 
 def test_concentration():
-    assert calibration.concentration(np.array([25, 25, 25, 25])) == 0.25
+    assert rating.herfindahl(np.full(4, 0.25)) == 0.25
     shares = np.array([0.1, 0.2, 0.7])
-    assert calibration.concentration(shares * 100) == pytest.approx((1 + stats.variation(shares) ** 2) / 3)
+    assert rating.herfindahl(shares) == pytest.approx((1 + stats.variation(shares) ** 2) / 3)
 
 
 def test_psi_is_the_symmetric_divergence():
@@ -196,5 +197,5 @@ def test_rounding_never_misleads():
     assert [formats.percent(share) for share in (0, 0.001, 0.9996, 1)] == ["0%", "0.1%", "99.96%", "100%"]
     assert formats.beside(0.79996, 0.8) == "0.79996"
     assert formats.p_value(0.04996) == "0.0499"
-    assert formats.change(0.601, 0.604) == "60.1% to 60.4%"
+    assert grammar.change({"range": "{} to {}"}, 0.601, 0.604) == "60.1% to 60.4%"
     assert formats.fixed(-0.0001) == "0.000"

@@ -303,7 +303,9 @@ def test_a_month_without_events_is_found_inside_a_year(compute):
     source = UNSPLIT | {"data": UNSPLIT["data"] | {"date": "day"}, "models": SCORE}
     assert "period_miscalibration" not in codes(compute(source, frame))
     run = compute(source, frame.assign(bad=frame.bad.mask(frame.day > "2026-12", "no")))
-    assert "In 2026-12, the test rows have 0.00 times" in one(run, "findings", code="period_miscalibration")["seen"]
+    assert (
+        "In December 2026, the test rows have 0.00 times" in one(run, "findings", code="period_miscalibration")["seen"]
+    )
 
 
 def test_a_tiny_reference_group_hides_no_gap(compute):
@@ -343,7 +345,7 @@ def test_a_check_on_a_challenger_is_shown_and_sets_no_colour(compute, refusal):
 
 
 @pytest.mark.parametrize(
-    ("events", "words"), [(80, "includes 1"), (99, "excludes 1 in 2026-06; by chance"), (140, "In 2026-06,")]
+    ("events", "words"), [(80, "includes 1"), (99, "excludes 1 in 2026-06; by chance"), (140, "In June 2026,")]
 )
 def test_a_period_is_put_down_to_chance_only_where_its_test_passes(compute, events, words):
     month, place = np.divmod(np.arange(4800), 400)

@@ -88,7 +88,8 @@ def test_labels_replace_names_in_text_tables_and_figures_and_no_key_changes(comp
     run = compute(source, book(1500), formats="html,qmd")
     text, figures = body(run), "".join(path.read_text(encoding="utf-8") for path in run.folder.glob("figures/*.svg"))
     assert all(
-        words in text for words in ("House model", "odds per 1 %", "area: Coast", "By area", "Balanced", "Lowest cost")
+        words in text
+        for words in ("House model", "odds ratio per 1 %", "area: Coast", "By area", "Balanced", "Lowest cost")
     )
     assert re.findall(r"south|cost_fn|Youden|every row negative, which", text) == []
     assert "House model" in figures and "Balanced" in figures and ">logit<" not in figures

@@ -1,73 +1,24 @@
 """Run many specs on warm workers: processes on this machine, or a Dask cluster."""
 
-import logging.handlers
-import threading
-import time
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
-from dataclasses import dataclass, field, replace
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
 from reportgen import pipeline
-from reportgen.checks.history import headline_row
+from reportgen.commands.cluster import on_cluster
 from reportgen.commands.listing import distinct_names
-from reportgen.errors import DeliveryError, ReportgenError, mailable_reason, reason_of
+from reportgen.commands.tasks import DIED, Outcome, Task, failed, fault, run_task
+from reportgen.errors import DeliveryError, ReportgenError, mailable_reason
 from reportgen.support.progress import log
 from reportgen.support.threads import cores
 from reportgen.support.worker import Worker, WorkerDied
 
 # From the mildest: a run without a report is worse than any report.
 SEVERITY = (0, 3, 4, 2, 1)
-CONNECT_SECONDS = 15
-POLL_SECONDS = 0.1
-DIED = "Its worker was killed, twice or more. It may have run out of memory."
-
-
-@dataclass(frozen=True)
-class Task:
-    spec: Path
-    options: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    spec: Path
-    exit_code: int
-    error: str | None = None
-    folder: Path | None = None
-    summary: dict[str, Any] = field(default_factory=dict)
-    warnings: Sequence[str] = ()
-    error_for_mail: str = ""
-    """`error` may quote the data, so it stays on this machine."""
-
-
-def _failed(task: Task, error: BaseException) -> Outcome:
-    return Outcome(task.spec, getattr(error, "exit_code", 1), reason_of(error), error_for_mail=mailable_reason(error))
-
-
-def _fault(message: str) -> ReportgenError:
-    """For a message that quotes nothing."""
-    return ReportgenError(message, for_mail=message)
-
-
-def run_task(task: Task) -> Outcome:
-    """What a worker runs. A fault ends this spec only."""
-    collector = logging.handlers.BufferingHandler(1000)
-    collector.setLevel(logging.WARNING)
-    thread = threading.get_ident()
-    collector.addFilter(lambda record: record.thread == thread)
-    log.addHandler(collector)
-    try:
-        run = pipeline.run(task.spec, parallel=False, **task.options)
-    except Exception as error:
-        return _failed(task, error)
-    finally:
-        log.removeHandler(collector)
-    warnings = [record.getMessage() for record in collector.buffer]
-    return Outcome(task.spec, run.exit_code, None, run.folder, headline_row(run.result), warnings)
 
 
 def _on_this_machine(tasks: Sequence[Task], workers: int) -> Generator[Outcome]:
@@ -87,7 +38,7 @@ def _on_this_machine(tasks: Sequence[Task], workers: int) -> Generator[Outcome]:
                     if stopping:
                         break
                     started.append(worker := Worker())
-            return _failed(task, _fault(DIED))
+            return failed(task, fault(DIED))
         finally:
             idle.put(worker)
 
@@ -99,71 +50,6 @@ def _on_this_machine(tasks: Sequence[Task], workers: int) -> Generator[Outcome]:
         pool.shutdown(wait=False, cancel_futures=True)
         for worker in started:
             worker.close()
-
-
-def _connect(scheduler: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise _fault('A cluster needs Dask. In the checkout, run: pip install ".[dask]"') from None
-    try:
-        return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ReportgenError(
-            f"No Dask scheduler answers at {scheduler}: {error}", for_mail="No Dask scheduler answers."
-        ) from None
-
-
-def _require_reportgen_on_scheduler(client: Any) -> None:
-    # Nested, so that it is sent whole and not by its name in reportgen.
-    def can_import() -> bool:
-        try:
-            import reportgen.commands.batch  # noqa: F401
-        except ImportError:
-            return False
-        return True
-
-    if not client.run_on_scheduler(can_import):
-        raise _fault("The Dask scheduler cannot import reportgen. Install it there too, as on the workers.")
-
-
-def _fetch(task: Task, future: Any) -> Outcome:
-    """Raises TimeoutError where the outcome has gone with its worker."""
-    from distributed import KilledWorker
-
-    try:
-        return future.result(timeout=CONNECT_SECONDS)
-    except TimeoutError:
-        raise
-    except KilledWorker:
-        return _failed(task, _fault(DIED))
-    except Exception as error:
-        return _failed(task, error)
-
-
-def _on_cluster(tasks: Sequence[Task], scheduler: str, wait: int) -> Generator[Outcome]:
-    with _connect(scheduler) as client:
-        _require_reportgen_on_scheduler(client)
-        pending = dict(enumerate(client.map(run_task, tasks, pure=False)))
-        fetched: dict[int, Outcome] = {}
-        deserted = _fault(f"The Dask cluster had no workers for {wait} s. Start some, or give a longer --wait.")
-        last_worker_seen = time.monotonic()
-        for turn, task in enumerate(tasks):
-            while turn in pending:
-                # Out of turn too: an outcome that waits on its worker is lost with it.
-                for at in [at for at, future in pending.items() if future.done()]:
-                    with suppress(TimeoutError):
-                        fetched[at] = _fetch(tasks[at], pending[at])
-                        del pending[at]
-                if turn in fetched:
-                    break
-                if client.nthreads():
-                    last_worker_seen = time.monotonic()
-                elif time.monotonic() - last_worker_seen > wait:
-                    client.cancel(list(pending.values()))
-                    pending.clear()
-                time.sleep(POLL_SECONDS)
-            yield fetched.get(turn) or _failed(task, deserted)
 
 
 def _mailed(outcome: Outcome, overrides: Sequence[str]) -> Outcome:
@@ -184,7 +70,7 @@ def run_batch(
     """Paths are made absolute: a cluster's workers must see the same files there."""
     options["reports"] = Path(options["reports"]).resolve()
     tasks = [Task(spec, options) for spec in dict.fromkeys(spec.resolve() for spec in specs)]
-    running = _on_cluster(tasks, scheduler, wait) if scheduler else _on_this_machine(tasks, workers or cores())
+    running = on_cluster(tasks, scheduler, wait) if scheduler else _on_this_machine(tasks, workers or cores())
     names = distinct_names(task.spec for task in tasks)
     outcomes: list[Outcome] = []
     try:

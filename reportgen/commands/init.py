@@ -18,7 +18,7 @@ from reportgen.data.typing.kinds import holds_numbers
 from reportgen.data.typing.table import SourceTable
 from reportgen.errors import InputError, SpecError, suggest
 from reportgen.render.environment import environment_for
-from reportgen.spec.data import DataSpec
+from reportgen.spec.data import READING_KEYS, DataSpec
 from reportgen.spec.policy import Policy
 from reportgen.stats import CHANCE, Bools
 from reportgen.stats.discrimination import auc
@@ -29,7 +29,6 @@ from reportgen.support.formats import listing, plural
 from reportgen.support.progress import log
 
 MOST_SEGMENTS, MOST_WATCHED = 3, 20
-_READING_KEYS = ("sheet", "header_row", "separator", "decimal", "encoding", "columns", "categories")
 
 
 @dataclass
@@ -107,7 +106,7 @@ def _first_monitored_month(table: SourceTable, name: str | None) -> str:
 def first_spec(data: Path, spec_path: Path, spec: DataSpec, job: str = "compare", named: Sequence[str] = ()) -> str:
     for key in sorted(
         spec.model_fields_set
-        - {"path", "target", "positive", "negative", "indeterminate", "missing_values", *_READING_KEYS}
+        - {"path", "target", "positive", "negative", "indeterminate", "missing_values", *READING_KEYS}
     ):
         raise InputError(f"init takes only the keys that say how to read the file. Add {key} to the spec afterwards.")
     try:

@@ -53,7 +53,7 @@ def is_probability(column: Column) -> bool:
 
 def _is_weight(name: str, column: Column) -> bool:
     """A bare "weight" may be a body's. That of a sample has a few values from 1 up, or a mean of 1."""
-    if isinstance(column, Category) or not (found := _WEIGHT_NAME.fullmatch(name)) or not np.all(column >= 0):
+    if isinstance(column, Category) or not (found := _WEIGHT_NAME.fullmatch(name)) or not np.all(column > 0):
         return False
     return bool(
         found["sampling"] or (column.min() <= 1 and distinct(column) <= FEW_VALUES) or abs(column.mean() - 1) < 0.01

@@ -5,8 +5,8 @@ import numpy as np
 from reportgen.core.dataset import Category
 from reportgen.data.lines import Lines
 from reportgen.data.typing.table import SourceTable
-from reportgen.spec.data import SplitSpec
 from reportgen.spec.fields import SPLITS
+from reportgen.spec.split import SplitSpec
 from reportgen.stats import Bools, Ints
 from reportgen.support import labels
 

@@ -1,6 +1,7 @@
 """A published model, given by its coefficients. Nothing is fitted."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,14 @@ def _refuse_unlisted(column: Category, listed: dict[str, Any], path: tuple[str, 
         )
 
 
+def _refuse_misspelt(column: Category, listed: dict[str, Any], path: tuple[str, ...]) -> None:
+    """A name that no row has, and that is nearly that of a category without a coefficient."""
+    unlisted = [level for level in column.levels if not labels.find(level, listed)]
+    for name in (name for name in listed if name != ANY_OTHER and not labels.find(name, column.levels)):
+        if ANY_OTHER not in listed and (meant := get_close_matches(name, unlisted, 1, 0.75)):
+            raise SpecError(f"no row has '{name}'. Did you mean '{meant[0]}'? If not, give that a 0.", *path)
+
+
 def _by_levels(given: Any, categories: list[Category], path: tuple[str, ...]) -> Any:
     """The coefficient of each row."""
     if isinstance(given, dict) != bool(categories):
@@ -54,6 +63,7 @@ def _by_levels(given: Any, categories: list[Category], path: tuple[str, ...]) ->
     if not categories:
         return given
     first, *rest = categories
+    _refuse_misspelt(first, given, path)
     keys = [labels.find(level, given) or ANY_OTHER for level in first.levels]
     coefficients = np.zeros(len(first.codes))
     for key in given.keys() & set(keys):

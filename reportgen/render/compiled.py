@@ -12,7 +12,7 @@ from jinja2.bccache import Bucket, FileSystemBytecodeCache
 from reportgen.support.resources import packaged_templates
 
 # Jinja folds constants through the filters and the escapes, so compiled code holds what these modules did.
-_FOLDED = ("render/environment", "render/escaping", "render/grammar", "render/layout", "support/formats")
+_FOLDED = ("render/*.py", "support/formats.py")
 
 
 class _Cache(FileSystemBytecodeCache):
@@ -33,7 +33,7 @@ class _Cache(FileSystemBytecodeCache):
 
 @cache
 def _version() -> str:
-    sources = [(Path(__file__).parents[1] / f"{module}.py").read_bytes() for module in _FOLDED]
+    sources = [file.read_bytes() for pattern in _FOLDED for file in sorted(Path(__file__).parents[1].glob(pattern))]
     return hashlib.sha256(b"".join([jinja2.__version__.encode(), *sources])).hexdigest()[:12]
 
 

@@ -3,14 +3,14 @@
 from typing import Any
 
 from reportgen.core.result import Result
-from reportgen.spec.data import DataSpec
+from reportgen.spec.data import READING_KEYS, DataSpec
 from reportgen.spec.equation import INTERCEPT
 from reportgen.spec.yaml_tree import as_yaml
 from reportgen.tables.data import Source
 from reportgen.tables.models import EquationTerm, Filling, Model
 
-# The keys that say what the columns mean. Where the data is, and how it was sampled, belong to one study.
-_MEANING = ("target", "positive", "indeterminate", "categories", "missing_values")
+# The keys that say how to read the columns. Where the data is, and how it was sampled, belong to one study.
+_MEANING = ("target", "positive", "negative", "indeterminate", "events", "count", "missing_values", *READING_KEYS)
 _HEADING = "# Point data.path at the rows to score.\n"
 
 

@@ -1,31 +1,16 @@
-"""The `data`, `split` and `stability` keys."""
+"""The `data` key."""
 
 import codecs
 import re
 from datetime import UTC, date, datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from reportgen.spec.fields import SPLITS, Mistake, Section, Text, Texts
 from reportgen.support import labels
 
-Fraction = Annotated[float, Field(ge=0, le=1)]
-
-
-def _first_day(given: Any) -> Any:
-    """A month, a quarter or a year stands for its first day."""
-    found = re.fullmatch(r"(\d{4})(?:[-/]?(?:(\d\d)(?:[-/]?(\d\d))?|[Qq]([1-4])))?", str(given))
-    if not found:
-        return given
-    year, month, day, quarter = found.groups()
-    try:
-        return date(int(year), 3 * int(quarter) - 2 if quarter else int(month or 1), int(day or 1))
-    except ValueError:
-        raise Mistake(f"'{given}' is not a date. Write it like 2026-01-31, or 2026-01 for a month.") from None
-
-
-FirstDay = Annotated[date, BeforeValidator(_first_day, json_schema_input_type=date | str | int)]
+READING_KEYS = ("sheet", "header_row", "separator", "decimal", "encoding", "columns", "categories")
 
 
 class DataSpec(Section):
@@ -155,107 +140,3 @@ class DataSpec(Section):
             if labels.find(label, [*self.event_labels, *self.negative]):
                 raise Mistake(f"'{label}' cannot be both an outcome and indeterminate.", "indeterminate")
         return self
-
-
-class SplitSpec(Section):
-    column: Text | None = Field(None, description="A column that holds train, validation or test.")
-    train: Fraction | None = None
-    validation: Fraction | None = None
-    test: Fraction | None = None
-    date_column: Text | None = Field(None, alias="date", description="Split out of time, on this column.")
-    validation_from: FirstDay | None = None
-    test_from: FirstDay | None = None
-    cross_validation: int | None = Field(None, ge=2, le=100, description="The number of folds.")
-    repeats: int = Field(1, ge=1, le=100, description="How often the cross-validation is repeated.")
-    bootstrap: int | None = Field(None, ge=20, le=100_000, description="Resamples that correct a fit on all rows.")
-    group: Text | None = Field(None, description="Rows that share this column's value stay on one side.")
-
-    @classmethod
-    def expand(cls, given: Any) -> Any:
-        if isinstance(given, str) and labels.key(given) != "none":
-            raise Mistake(f"'{given}' is not a split. Write none, {{column: {given}}} or {{test: 0.3}}.")
-        return {"train": 1} if isinstance(given, str) else given
-
-    @property
-    def declares_fractions(self) -> bool:
-        return any(getattr(self, split) is not None for split in SPLITS)
-
-    @property
-    def methods(self) -> list[object]:
-        """The ways to split that are declared."""
-        ways = (self.column, self.date_column, self.declares_fractions, self.cross_validation, self.bootstrap)
-        return [way for way in ways if way]
-
-    @property
-    def fractions(self) -> tuple[float, float, float]:
-        if not self.declares_fractions:
-            return 0.6, 0.2, 0.2
-        validation = self.validation or 0
-        if self.train is None:
-            return 1 - validation - (self.test or 0), validation, self.test or 0
-        return self.train, validation, max(1 - self.train - validation, 0) if self.test is None else self.test
-
-    @model_validator(mode="after")
-    def _one_method(self) -> Self:
-        if len(self.methods) > 1:
-            raise Mistake("split in one way: by column, by date, by fractions, by cross_validation or by bootstrap.")
-        if "repeats" in self.model_fields_set and not self.cross_validation:
-            raise Mistake("repeats needs cross_validation, the number of folds.", "repeats")
-        if bool(self.date_column) != bool(self.test_from or self.validation_from):
-            raise Mistake("a split by date needs the column under date, and test_from or validation_from.")
-        if self.validation_from and self.test_from and self.validation_from >= self.test_from:
-            raise Mistake("validation_from must come before test_from.", "validation_from")
-        if abs(sum(self.fractions) - 1) > 1e-9 or self.fractions[0] <= 0:
-            raise Mistake("the fractions must add up to 1, and leave some rows for train.")
-        return self
-
-
-class StabilitySpec(Section):
-    variables: Texts = Field([], description="Further columns whose drift is measured, such as a score's inputs.")
-    period: Literal["day", "week", "month", "quarter", "year"] | None = None
-
-
-class PartialAucSpec(Section):
-    specificity: tuple[Fraction, Fraction] | None = None
-    sensitivity: tuple[Fraction, Fraction] | None = None
-
-    @property
-    def ends(self) -> list[float]:
-        return sorted(self.specificity or self.sensitivity or ())
-
-    @model_validator(mode="after")
-    def _one_range(self) -> Self:
-        if bool(self.specificity) == bool(self.sensitivity) or self.ends[0] == self.ends[1]:
-            raise Mistake("give one range, as in {specificity: [0.8, 1]}.")
-        return self
-
-
-def _sign(given: Any) -> Any:
-    return {"+": "raises", "-": "lowers", "−": "lowers"}.get(given, given) if isinstance(given, str) else given
-
-
-class RobustnessSpec(Section):
-    noise: float = Field(0.1, gt=0, le=1, description="In standard deviations, or the share of categories drawn anew.")
-    signs: dict[Text, Annotated[Literal["raises", "lowers"], BeforeValidator(_sign)]] = Field(
-        {}, description="What a higher value of each predictor should do to the risk."
-    )
-
-    @classmethod
-    def expand(cls, given: Any) -> Any:
-        return {} if given is True else given
-
-
-class SegmentSpec(Section):
-    reference: Text | None = Field(
-        None, description="The group that the others are compared with. Left out: the largest."
-    )
-    protected: bool = Field(False, description="Keep the column out of the default predictors, and warn of its gaps.")
-    centre: bool = Field(False, description="Pool the groups' figures by random effects, with a forest plot.")
-    cross: Texts = Field([], description="Two columns. Each pair of their groups is a group.")
-
-    @field_validator("cross")
-    @classmethod
-    def _two_columns(cls, cross: list[str]) -> list[str]:
-        if len(set(map(labels.key, cross))) != 2 or len(cross) != 2:
-            raise Mistake("write two different columns, as in [sex, age].")
-        return cross

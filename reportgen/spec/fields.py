@@ -82,3 +82,6 @@ class Section(BaseModel):
     def expand(cls, given: Any) -> Any:
         """Turn a short form into the full one."""
         return given
+
+
+Fraction = Annotated[float, Field(ge=0, le=1)]

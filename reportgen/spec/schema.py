@@ -5,13 +5,15 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, model_validator
 
 from reportgen.errors import suggest
+from reportgen.spec.analyses import PartialAucSpec, RobustnessSpec, SegmentSpec, StabilitySpec
 from reportgen.spec.checks import CheckSpec
 from reportgen.spec.cutoffs import CURRENT, MATCHED, MAX_PROFIT, CutoffsSpec, DecisionSpec
-from reportgen.spec.data import DataSpec, PartialAucSpec, RobustnessSpec, SegmentSpec, SplitSpec, StabilitySpec
+from reportgen.spec.data import DataSpec
 from reportgen.spec.fields import Mistake, OneOrMany, Section, Text, Texts
 from reportgen.spec.models import ModelSpec
 from reportgen.spec.output import DocumentSpec, EmailSpec, Part, ReportSpec
 from reportgen.spec.policy import PolicySpec
+from reportgen.spec.split import SplitSpec
 from reportgen.spec.words import WordsSpec
 from reportgen.support import labels
 

@@ -10,6 +10,7 @@ SPAN = 2 / 3
 # As in R, the curve is fitted about so often across the range, and is straight in between.
 STEP = 0.01
 MOST_POINTS = 1_000
+LEAST_RISK = 0.05
 
 
 class Smooth(NamedTuple):
@@ -64,5 +65,7 @@ def lowess(x: Floats, events: Floats, rows: Floats, mass: float) -> Smooth:
     tilt = np.where(np.sqrt(spread) > 0.001 * (x[-1] - x[0]), -mean / np.maximum(spread, 1e-300), 0)
     kernel *= 1 + tilt[:, None] * offsets
     fitted = kernel @ events
-    risk = np.interp(x, centres, fitted).clip(0.5 / rows.sum(), 1 - 0.5 / rows.sum())
+    # Where the curve touches 0 or 1, its band must not close.
+    least = LEAST_RISK * min(events.sum(), (rows - events).sum()) / rows.sum()
+    risk = np.interp(x, centres, fitted).clip(least, 1 - least)
     return Smooth(centres, fitted, (kernel * kernel) @ (rows * risk * (1 - risk)))

@@ -97,6 +97,6 @@ class Centre(Row, table="centres", keys="model variable level measure"):
     upper: Number
     centres: int | None = None
     left_out: int | None = None
-    tau: Figure = None
+    tau: Number = None
     prediction_lower: Figure = None
     prediction_upper: Figure = None

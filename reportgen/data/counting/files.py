@@ -10,10 +10,12 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 import sqlalchemy as sql
+from pyarrow import parquet
 from sqlalchemy.dialects import postgresql
 
+from reportgen.data.counting import statements
 from reportgen.data.counting.plan import Plan
-from reportgen.data.counting.reduction import counted
+from reportgen.data.counting.reduction import ISO_IN_UTC, counted
 from reportgen.data.readers.parquet import SUFFIXES, folder_hash, parts_with_rows
 from reportgen.data.readers.raw import RawTable, Select, file_hash, refusal
 from reportgen.data.typing.cells import gap_spellings
@@ -23,13 +25,31 @@ from reportgen.support.threads import awaited, cores
 
 # Beyond this, DuckDB works through a temporary folder.
 MEMORY = "1GB"
-_HINT = "To be counted, a file is Parquet or plain UTF-8 text, with numbers in its scores."
-_KEYS = "data.decimal, data.date_format or data.missing_values may say how to read a value."
+_HINT = (
+    "To be counted, a file is Parquet or plain UTF-8 text, with one header and no notes. "
+    "data.decimal, data.date_format and data.missing_values say how to read its values."
+)
+_ZONED = "the times in '{}' are not in UTC, so their days are unclear. Store them as dates."
+_WITH_DECIMAL_POINT = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+_WITH_DECIMAL_COMMA = r"[-+]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)([eE][-+]?\d+)?"
+_POINT_OR_THOUSANDS = r"[-+]?[1-9]\d{0,2}\.\d{3}"
+
+
+def _held_to(text: Any, pattern: str, problem: str) -> Any:
+    """DuckDB's own casts would take too much: 1_000 for a number, and 20/01/25 for the year 20."""
+    complaint = sql.func.error(sql.func.concat("'", sql.func.left(text, 60), f"' {problem}"))
+    return sql.case((~sql.func.regexp_full_match(text, pattern), complaint), else_=text)
+
+
+def _zoned_columns(file: Path) -> set[str]:
+    """DuckDB forgets the zone, in which a midnight would be on another day."""
+    zones = {field.name: getattr(field.type, "tz", None) for field in parquet.read_schema(file)}
+    return {name for name, zone in zones.items() if zone not in (None, "UTC", "+00:00", "Etc/UTC")}
 
 
 class Files:
-    def __init__(self, name: str, spec: DataSpec, connection: Any, rows: Any) -> None:
-        self.name, self.spec, self.connection = name, spec, connection
+    def __init__(self, name: str, spec: DataSpec, connection: Any, rows: Any, zoned: set[str]) -> None:
+        self.name, self.spec, self.connection, self.zoned = name, spec, connection, zoned
         rows.create_view("source")
         self.header, self.source = rows.columns, sql.table("source")
         self.texts = {title for title, kind in zip(rows.columns, rows.types, strict=True) if str(kind) == "VARCHAR"}
@@ -37,16 +57,33 @@ class Files:
     def column(self, title: str, holds: str = "labels") -> Any:
         column: Any = sql.column(sql.quoted_name(title, quote=True))
         if holds != "labels" and title in self.texts:
-            text = sql.func.trim(column)
-            column = sql.case((text.not_in(gap_spellings(self.spec, title)), text))
-            if holds == "numbers" and self.spec.decimal == ",":
-                column = sql.func.replace(sql.func.replace(column, ".", ""), ",", ".")
-            column = sql.cast(column, sql.Double) if holds == "numbers" else column
-        if holds == "dates" and self.spec.date_format:
-            column = (
-                sql.func.strptime(sql.cast(column, sql.Text), self.spec.date_format) if title in self.texts else column
-            )
+            text: Any = sql.func.trim(column)
+            text = sql.case((text.not_in(gap_spellings(self.spec, title)), text))
+            column = self._numbers(text, title) if holds == "numbers" else self._times(text)
+        elif holds == "dates" and title in self.zoned:
+            raise refusal(self.name, f": {_ZONED.format(title)}", "its times are not in UTC")
         return sql.cast(column, sql.Date) if holds == "dates" else column
+
+    def _numbers(self, text: Any, title: str) -> Any:
+        if self.spec.decimal == ",":
+            text = _held_to(text, _WITH_DECIMAL_COMMA, "is no number with a decimal comma")
+            return sql.cast(sql.func.replace(sql.func.replace(text, ".", ""), ",", "."), sql.Double)
+        if not self.spec.decimal:
+            is_unclear = sql.func.regexp_full_match(text, _POINT_OR_THOUSANDS)
+            kinds = sql.case((is_unclear, 1)), sql.case((~is_unclear & sql.func.contains(text, "."), 1))
+            unclear, clear = (found[0].as_py() for found in self.run(statements.distinct_values(self.source, kinds)))
+            if unclear and not clear:
+                message = f": the points in '{title}' may mark decimals or thousands. Set data.decimal."
+                raise refusal(self.name, message, "its decimal mark is unclear")
+        return sql.cast(_held_to(text, _WITH_DECIMAL_POINT, "is no number with a decimal point"), sql.Double)
+
+    def _times(self, text: Any) -> Any:
+        if self.spec.date_format:
+            return sql.func.strptime(text, self.spec.date_format)
+        text = sql.case((sql.func.length(text) == len("2026-01"), sql.func.concat(text, "-01")), else_=text)
+        return sql.func.left(
+            _held_to(text, ISO_IN_UTC, "is no date like 2026-01-31, or time in UTC"), len("2026-01-31")
+        )
 
     def run(self, statement: Any) -> list[pa.ChunkedArray]:
         dialect = postgresql.dialect(paramstyle="named")
@@ -82,13 +119,13 @@ def count_files(plan_of: Callable[[], Plan], path: Path, name: str, spec: DataSp
                 connection.execute(
                     "SET TimeZone = 'UTC'; SET enable_progress_bar = true; SET enable_progress_bar_print = false"
                 )
-                engine = Files(name, spec, connection, _rows(connection, files, is_parquet, path.is_dir(), spec))
+                rows = _rows(connection, files, is_parquet, path.is_dir(), spec)
+                engine = Files(name, spec, connection, rows, _zoned_columns(files[0]) if is_parquet else set())
                 table = counted(engine, select, plan_of, "Parquet" if is_parquet else "text")
             found = dict(zip(files, hashes, strict=True))
         except duckdb.Error as error:
-            reason = str(error).splitlines()[0].rstrip(".")
-            advice = _KEYS if isinstance(error, duckdb.ConversionException) else _HINT
-            raise refusal(name, f" cannot be counted. {reason}. {advice}", "it cannot be counted") from None
+            reason = str(error).splitlines()[0].split("Error: ")[-1].rstrip(".")
+            raise refusal(name, f" cannot be counted. {reason}. {_HINT}", "it cannot be counted") from None
         finally:
             pool.shutdown(cancel_futures=True)
     table.sha256 = folder_hash({f.relative_to(path): found[f] for f in files}) if path.is_dir() else found[path]

@@ -17,6 +17,7 @@ from reportgen.errors import SpecError
 from reportgen.stats import Floats, Ints
 
 MAX_LINES = 3_000_000
+ISO_IN_UTC = r"\d{4}-\d\d-\d\d([T ][\d:.]+(Z|\+00(:?00)?)?)?"
 # Of the first look at a score that is no probability: bins by order of magnitude.
 ROUGH_SCALE, ROUGH_FINENESS = 1e-12, 8
 
@@ -74,8 +75,10 @@ def _middles(cells: Ints, low: Floats, high: Floats) -> tuple[pa.ChunkedArray, b
 
 def _days(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
     texts = column.cast(pa.string())
-    if pc.all(pc.match_substring_regex(texts, r"^\d{4}-\d\d-\d\d")).as_py() is False:
-        raise _refusal(f"'{name}' must hold dates, or text such as 2026-01-31. Convert it in the query.")
+    if pc.all(pc.match_substring_regex(texts, f"^{ISO_IN_UTC}$")).as_py() is False:
+        raise _refusal(
+            f"'{name}' must hold dates, or text such as 2026-01-31 with any time in UTC. Convert it in the query."
+        )
     return pc.utf8_slice_codeunits(texts, 0, 10)
 
 

@@ -23,6 +23,19 @@ class ClinicalFacts:
     """With whether the further terms clearly add. Those about that model come first."""
     paired: list[tuple[PairedRates, list[str]]]
     """With the rates that clearly differ."""
+    is_calibration_open: bool
+    """No fault is found, and yet an interval reaches past what the policy allows."""
+
+
+def _is_calibration_open(report: Report) -> bool:
+    policy, name = report.policy, report.focus.model
+    allowed = {
+        "observed_expected": (policy.lowest_level, policy.highest_level),
+        "calibration_slope": (policy.lowest_slope, policy.highest_slope),
+    }
+    found = ((report.metric(name, metric), *ends) for metric, ends in allowed.items())
+    reaches = any(row.lower is not None and (row.lower < low or row["upper"] > high) for row, low, high in found)
+    return reaches and not report.findings("miscalibration", model=name)
 
 
 def _characteristic(rows: list[Participants]) -> Characteristic:
@@ -48,6 +61,7 @@ def clinical_facts(report: Report) -> ClinicalFacts:
         groups=list(dict.fromkeys(row.group for row in tables.where(Participants))),
         characteristics=list(map(_characteristic, by_variable.values())),
         needs=sorted({row.purpose: row for row in sizes}.values(), key=lambda row: row.purpose),
+        is_calibration_open=_is_calibration_open(report),
         nested=[(row, row["p_value"] < alpha) for row in nested],
         paired=[
             (row, [rate for rate in ("sensitivity", "specificity") if row[f"{rate}_p"] < level])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from reportgen.render.facts.calibration import calibration_facts
 from reportgen.render.facts.report import Report
 from reportgen.stats import CHANCE
-from reportgen.tables.monitoring import PeriodStability
+from reportgen.tables.monitoring import Move, PeriodStability
 from reportgen.tables.ranking import PROBABILITY_METRICS
 from reportgen.tables.review import WORST_FIRST, Check, Finding, Status
 from reportgen.tables.stability import Stability
@@ -65,6 +65,8 @@ class SummaryFacts:
     """How the favoured model comes to use a protected column."""
     is_cutoff_advised: bool
     is_cutoff_useless: bool
+    is_cutoff_tied: bool
+    has_odd_period: bool
 
 
 def _ruled_out(report: Report) -> list[str]:
@@ -84,7 +86,8 @@ def _ruled_out(report: Report) -> list[str]:
         found.add("miscalibration")
     # A limit that is past says more than a test that found nothing.
     past = {check.metric for check in report.tables.where(Check) if check.status in ("warn", "fail")}
-    if "psi" in past or report.tables.where(PeriodStability, drift=True):
+    has_cause = bool(report.tables.where(Move, state="found"))
+    if "psi" in past or has_cause or report.tables.where(PeriodStability, drift=True):
         found.add("drift")
     if past & {*PROBABILITY_METRICS, "jeffreys_p", "binomial_p"}:
         found.add("miscalibration")
@@ -114,5 +117,9 @@ def summary_facts(report: Report) -> SummaryFacts:
         accepted=sum(bool(finding.accepted) for finding in report.tables.where(Finding)),
         protected=report.findings("protected_predictor", model=advice.model),
         is_cutoff_advised=not advice.withheld and advice.criterion_reason != "useless",
+        is_cutoff_tied=bool(report.findings("tied_cutoffs", model=advice.model, criterion=advice.criterion)),
+        has_odd_period=any(
+            report.findings(f"period_{code}", model=advice.model) for code in ("miscalibration", "drop")
+        ),
         is_cutoff_useless=bool(report.findings("no_gain", model=advice.model, criterion=advice.criterion)),
     )

@@ -82,8 +82,12 @@ class Timeline:
 
     @property
     def news(self) -> list[Track]:
-        """Worst first, and among equals what has just changed."""
-        told = [track for track in self.tracks if track.news]
+        """Worst first, and among equals what has just changed. One period's recovery is no news of a whole year."""
+        told = [
+            track
+            for track in self.tracks
+            if track.news and (track.news != "recovered" or self.basis != "periods" or "period" in track.check.where)
+        ]
         return sorted(told, key=lambda track: (WORST_FIRST.index(track.latest.status), len(track.breached)))
 
     def track_of(self, check: Check) -> Track | None:
