@@ -95,7 +95,7 @@ def test_a_value_that_does_not_fit_is_refused(stored, refusal):
 
 
 def test_text_is_never_taken_for_a_score(stored, refusal):
-    frame = scores(500).astype({"points": str})
+    frame = scores(500).assign(points="600")
     frame.loc[7, "points"] = "high"
     assert any(sign in refusal(declared(stored(frame), POINTS)) for sign in ("high", "holds text"))
 

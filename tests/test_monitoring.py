@@ -126,7 +126,11 @@ def test_a_shift_is_traced_to_a_watched_input_only_if_that_explains_it(said):
     ],
 )
 def test_page_one_tells_the_news_of_a_check(said, wests, words):
-    text = said(*year(*wests))
+    declared, frame = year(*wests)
+    if "back within" in words:
+        assert "back within" not in said(declared, frame)
+        declared |= {"checks": [LEVEL | {"period": "latest"}]}
+    text = said(declared, frame)
     signs = ("first time", "again.", "limit since", "throughout", "to a failure", "eased", "back within", "is noise")
     assert words in text
     assert {sign for sign in signs if sign in text} - {"limit since"} <= {sign for sign in signs if sign in words}

@@ -102,7 +102,7 @@ def test_scaling_the_weights_changes_only_weighted_totals(compute, seed, factor)
     assert totals[1] == pytest.approx(factor * totals[0])
 
 
-RAW_COUNTS = ("n", "events", "pending", "tp", "fp", "fn", "tn", "missing", "deviance", "null_deviance")
+RAW_COUNTS = ("n", "events", "pending", "tp", "fp", "fn", "tn", "missing", "deviance", "null_deviance", "design_effect")
 
 QUOTING_COUNTS = {("findings", part) for part in ("seen", "message", "facts")}
 

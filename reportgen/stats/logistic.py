@@ -45,7 +45,11 @@ def deviance(eta: Floats, y: Any, weights: Any = 1.0) -> float:
 def invert(information: Floats) -> Floats:
     """Scaled first, so that a huge penalty on one column does not hide the others."""
     scale = 1 / np.sqrt(np.maximum(np.diag(information), 1e-300))
-    return np.linalg.pinv(information * scale * scale[:, None], rcond=1e-15, hermitian=True) * scale * scale[:, None]
+    # The pseudo-inverse, without the overhead of NumPy's, which is most of the time of a small refit.
+    values, vectors = np.linalg.eigh(information * scale * scale[:, None])
+    kept = np.abs(values) > 1e-15 * np.abs(values).max(initial=0)
+    vectors = vectors[:, kept] * scale[:, None]
+    return vectors / values[kept] @ vectors.T
 
 
 def fit_logistic(
