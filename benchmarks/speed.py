@@ -144,7 +144,7 @@ def run(job: str, folder: Path) -> None:
         case "hmda":
             compare(job, lambda: ours(HMDA, "deny", folder), lambda: baseline(HMDA, "deny", 1000, folder), 5)
         case "100k":
-            compare(job, on_book(100_000), baseline_on_book(100_000, 1000), 3)
+            compare(job, on_book(100_000), baseline_on_book(100_000, 1000), 1)
         case "1m":
             compare(job, on_book(1_000_000), baseline_on_book(1_000_000, 0), 3)
         case "10m":
@@ -152,7 +152,7 @@ def run(job: str, folder: Path) -> None:
         case "100m":
             against_the_auc_alone(folder)
         case "rms":
-            against_rms(HMDA, "deny", 1000, folder)
+            against_rms(loan_book(2_000, folder), "default", 1000, folder)
             against_rms(loan_book(20_000, folder), "default", 200, folder)
         case "survey":
             against_survey(100_000, folder)

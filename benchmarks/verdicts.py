@@ -151,8 +151,8 @@ def main(parts: list[str], runs: int) -> None:
             times = runs // (10 if rows > 10_000 else 1) // (5 if fault else 1)
             return list(pool.map(partial(played, job, rows, rate, fault), range(times), chunksize=5))
 
-        for rows, rate in SETTINGS if "sound" in parts else ():
-            for job in ("Monitor", "Fit"):
+        for rows, rate in SETTINGS:
+            for job in (job for job in ("Monitor", "Fit") if job.lower() in parts):
                 found = play(job, rows, rate)
                 warn = np.mean([any(not code.startswith("cause") for code in codes) for codes in found])
                 claim = np.mean([any(map(_is_claim, codes)) for codes in found])
@@ -183,6 +183,6 @@ def main(parts: list[str], runs: int) -> None:
 if __name__ == "__main__":
     given = sys.argv[1:]
     main(
-        [part for part in given if not part.isdigit()] or ["sound", "faults", "causes", "choices"],
+        [part for part in given if not part.isdigit()] or ["monitor", "fit", "faults", "causes", "choices"],
         int(next(filter(str.isdigit, given), 500)),
     )
