@@ -227,3 +227,11 @@ def test_an_old_row_of_a_history_opens_its_own_report_after_a_rerun(visit):
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
         page.click("td a")
         assert page.inner_text("h1") == "First"
+
+
+def test_the_explorer_goes_to_the_most_profitable_cutoff(visit, compute):
+    frame = book()
+    page = visit(compute(spec(models=SCORE, decision={"gain": 2, "loss": 5}), frame, "html"))
+    page.click("button[name=richest]")
+    test = frame.query("split == 'test'").sort_values("pd")
+    assert shown(page)["profit"] == str(test.bad.map({"no": 2, "yes": -5}).cumsum().max())

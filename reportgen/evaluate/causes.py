@@ -172,7 +172,9 @@ def _stands_alone(view: ModelView, comparison: Comparison, cause: Cause) -> bool
     """The rest's luck can hide a group's change in the whole. It must then be very clear, and large enough."""
     is_large = abs((cause.mix or 0) + (cause.within or 0)) >= comparison.measure.least_move(comparison.before)
     is_news = comparison.measure.name != "auc" or comparison.change < 0
-    return is_large and is_news and cause["p_value"] < LONE_GROUP_PART * view.study.policy.alpha
+    # With few events, the tails of the tests are too light for so small a level.
+    has_events = comparison.now.cases.effective_rarer >= view.study.policy.few_events
+    return is_large and is_news and has_events and cause["p_value"] < LONE_GROUP_PART * view.study.policy.alpha
 
 
 def _explain(view: ModelView, comparison: Comparison, move: Move, evidence: Evidence) -> list[Cause]:

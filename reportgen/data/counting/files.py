@@ -16,17 +16,21 @@ from sqlalchemy.dialects import postgresql
 from reportgen.data.counting import statements
 from reportgen.data.counting.plan import Plan
 from reportgen.data.counting.reduction import ISO_IN_UTC, counted
+from reportgen.data.readers.layout import find_layout
+from reportgen.data.readers.packing import is_packed
 from reportgen.data.readers.parquet import SUFFIXES, folder_hash, parts_with_rows
 from reportgen.data.readers.raw import RawTable, Select, file_hash, refusal
+from reportgen.data.readers.text import Text
 from reportgen.data.typing.cells import gap_spellings
 from reportgen.spec.data import DataSpec
+from reportgen.support import labels
 from reportgen.support.progress import doing
 from reportgen.support.threads import awaited, cores
 
 # Beyond this, DuckDB works through a temporary folder.
 MEMORY = "1GB"
 _HINT = (
-    "To be counted, a file is Parquet or plain UTF-8 text, with one header and no notes. "
+    "To be counted, a file is Parquet or plain UTF-8 text, with one kind of line end and only rows under its header. "
     "data.decimal, data.date_format and data.missing_values say how to read its values."
 )
 _ZONED = "the times in '{}' are not in UTC, so their days are unclear. Store them as dates."
@@ -99,13 +103,21 @@ class Files:
                 self.connection.interrupt()
 
 
-def _rows(connection: Any, files: Sequence[Path], is_parquet: bool, is_folder: bool, spec: DataSpec) -> Any:
+def _text_options(file: Path, name: str, spec: DataSpec) -> dict[str, Any]:
+    """The header and the separator are found as in any other text file."""
+    if is_packed(file):
+        raise refusal(name, f" is packed, and cannot be counted. {_HINT}", "it cannot be counted")
+    layout = find_layout(Text(name, file), spec)
+    lines = layout.head[layout.body_at].line - 1 if layout.body_at < len(layout.head) else len(layout.head)
+    names = [labels.tidy(cell) or f"Unnamed: {at}" for at, cell in enumerate(layout.header)]
+    return {"sep": layout.separator, "skiprows": lines, "columns": dict.fromkeys(names, "VARCHAR")}
+
+
+def _rows(connection: Any, files: Sequence[Path], is_folder: bool, text_options: dict[str, Any] | None) -> Any:
     names = [glob.escape(str(file.resolve())) for file in files]
-    if is_parquet:
+    if text_options is None:
         return connection.read_parquet(names, union_by_name=True, hive_partitioning=is_folder)
-    given = {"sep": spec.separator, "names": spec.columns, "skiprows": spec.header_row and spec.header_row - 1}
-    options = {key: value for key, value in given.items() if value}
-    return connection.read_csv(names, header=not spec.columns, all_varchar=True, hive_partitioning=False, **options)
+    return connection.read_csv(names, header=False, auto_detect=False, hive_partitioning=False, **text_options)
 
 
 def count_files(plan_of: Callable[[], Plan], path: Path, name: str, spec: DataSpec, select: Select) -> RawTable:
@@ -119,12 +131,12 @@ def count_files(plan_of: Callable[[], Plan], path: Path, name: str, spec: DataSp
                 connection.execute(
                     "SET TimeZone = 'UTC'; SET enable_progress_bar = true; SET enable_progress_bar_print = false"
                 )
-                rows = _rows(connection, files, is_parquet, path.is_dir(), spec)
+                rows = _rows(connection, files, path.is_dir(), None if is_parquet else _text_options(path, name, spec))
                 engine = Files(name, spec, connection, rows, _zoned_columns(files[0]) if is_parquet else set())
                 table = counted(engine, select, plan_of, "Parquet" if is_parquet else "text")
             found = dict(zip(files, hashes, strict=True))
         except duckdb.Error as error:
-            reason = str(error).splitlines()[0].split("Error: ")[-1].rstrip(".")
+            reason = str(error).splitlines()[0].split("Error: ", 1)[-1].rstrip(".")
             raise refusal(name, f" cannot be counted. {reason}. {_HINT}", "it cannot be counted") from None
         finally:
             pool.shutdown(cancel_futures=True)
