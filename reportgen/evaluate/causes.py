@@ -82,7 +82,7 @@ def _evidence_for(comparison: Comparison, before: Parts, now: Parts, part: Float
     opened = ratio(last - first, np.sqrt(before.variance + now.variance))
     if comparison.measure.ideal:
         # Every group should be at the ideal, so one without a gap in the baseline is judged on its gap now.
-        opened = np.where(z_before > Z95, opened, np.fmax(opened, z_now))
+        opened = np.where(z_before > Z95, opened, np.fmax(opened, way * now.z_by_roots))
     grew = np.sign(now.stake - before.stake)
     by_mix = np.where(share_moved & (way * part >= LEAST_PART * size), grew * z_now, np.nan)
     rest_moved = way * (now.outside - before.outside) - Z95 * np.sqrt(before.outside_variance + now.outside_variance)

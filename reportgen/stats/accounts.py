@@ -29,6 +29,13 @@ class Parts(NamedTuple):
     evidence: Floats
     """How many events the smaller side is worth."""
 
+    @property
+    def z_by_roots(self) -> Floats:
+        """Of the gap between two ratios of counts. A count's variance grows with it, and that of its root does not."""
+        own = ratio(np.maximum(self.variance - self.outside_variance, 0), self.inside)
+        spread = np.sqrt(own + ratio(self.outside_variance, self.outside)) / 2
+        return ratio(np.sqrt(self.inside) - np.sqrt(self.outside), spread)
+
 
 @dataclass(frozen=True)
 class Levels:
