@@ -82,7 +82,7 @@ def monitoring_facts(report: Report) -> Monitoring:
     is_the_job = is_the_job and ((has_periods and not report.focus.fitted) or has_runs)
     accounts = [_account(report, move) for move in tables.where(Move, model=name)]
     moved = [each for each in accounts if not each.doubt and (is_the_job or each.move.searched)]
-    # Beside a plain cause, one that the whole hides is most often its echo. A shift in the score echoes only in the AUC.
+    # Beside a plain cause, one that the whole hides is most often its echo. A score's shift echoes only in the AUC.
     plain = {each.move.measure for each in moved if each.move.state == "found" and not each.move.is_hidden}
     echoes = {"auc"} if plain == {"score"} else {each.move.measure for each in moved if plain}
     moved = [each for each in moved if not (each.move.is_hidden and each.move.measure in echoes)]
