@@ -259,3 +259,9 @@ def test_the_order_of_the_rows_changes_no_account(compute):
     first, second = (compute(ROOT / "reports/monitoring.yaml", rows) for rows in (frame, frame[::-1]))
     for table in ("causes", "moves", "period_checks"):
         pd.testing.assert_frame_equal(first.tables[table], second.tables[table])
+
+
+def test_a_watched_variable_is_attributed_without_any_segment(compute):
+    declared, frame = year(HALF, WORSE)
+    run = compute(declared | {"segments": [], "stability": {"variables": ["side"]}}, frame)
+    assert set(run.attribution.query("variable == 'side'").level) == {"east", "west"}

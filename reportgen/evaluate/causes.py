@@ -229,9 +229,11 @@ def _can_move(view: ModelView) -> bool:
 
 @np.errstate(invalid="ignore", over="ignore")
 def add_attributions(view: ModelView, evidence: Evidence) -> None:
-    if _can_move(view) and watched_names(view):
+    if not _can_move(view):
+        return
+    if watched_names(view):
         add_score_shift(view, evidence)
-    for measure in measures_of(view) if _can_move(view) and segment_names(view.study) else ():
+    for measure in measures_of(view):
         if measure.ideal:
             _add_attribution(view, measure, evidence)
 
