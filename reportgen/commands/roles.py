@@ -1,7 +1,7 @@
 """Guess what each column of a file is for, from its name and its values."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -33,9 +33,9 @@ class Roles:
     excluded: dict[str, str]
     """With the reason why each is no predictor."""
     inputs: list[str]
-    scores: list[str] = field(default_factory=list)
-    """Those that may be a model's output, probabilities first."""
-    grade: str | None = None
+    scores: list[str]
+    """Those that may be a model's output."""
+    grade: str | None
 
     @property
     def date(self) -> str | None:
@@ -127,6 +127,6 @@ def roles_of(columns: dict[str, Column], table: SourceTable, outcome: Bools) -> 
         cluster,
         excluded={name: reason for name, reason in reasons.items() if reason and name != cluster},
         inputs=inputs,
-        scores=sorted(scores, key=lambda name: not is_probability(columns[name])),
+        scores=scores,
         grade=next(grades, None),
     )

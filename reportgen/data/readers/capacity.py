@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reportgen.data.readers.raw import refusal
 
-# The least that a whole run was measured to take.
+# A low estimate, so that what would fit is not refused.
 BYTES_PER_ROW, BYTES_PER_CELL = 80, 15
 
 
