@@ -2,8 +2,9 @@
 
 import json
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
+
+from propcache import cached_property
 
 from reportgen.core.migration import FORMAT, migrated
 from reportgen.spec.policy import Policy

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from propcache import cached_property
 
 from reportgen.core.dataset import Category, Column, as_category
 from reportgen.data.counting.readers import counting_readers

@@ -19,7 +19,7 @@ OVERLAP_Z = 4
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-def _outside(column: Column, train: Bools) -> Bools:
+def _outside(column: Column, train: Ints) -> Bools:
     if isinstance(column, Category):
         return np.append(column[train].counts() == 0, False)[column.codes]
     seen = column[train]
@@ -41,7 +41,7 @@ def _fingerprints(lines: Lines) -> Any:
 def _add_repeats(lines: Lines, sides: dict[str, Bools], policy: Policy, evidence: Evidence) -> None:
     """Rows with few distinct values have twins by chance, as often as a train row has one among the others."""
     kinds = _fingerprints(lines)
-    tallies = {split: np.bincount(kinds[rows], minlength=kinds.max() + 1) for split, rows in sides.items()}
+    tallies = {split: np.bincount(kinds.compress(rows), minlength=kinds.max() + 1) for split, rows in sides.items()}
     for split, tally in tallies.items():
         row = evidence.tables.the(RowQuality, split=split)
         row.duplicate_share = 1 - np.count_nonzero(tally) / tally.sum()
@@ -71,7 +71,7 @@ def add_quality(lines: Lines, split: Ints, design: Design, policy: Policy, evide
     # Counted cases repeat each other by design.
     if lines.count is None:
         _add_repeats(lines, sides, policy, evidence)
-    train = sides.get("train") if len(sides) > 1 else None
+    train = np.flatnonzero(sides["train"]) if len(sides) > 1 and "train" in sides else None
     weights = {
         name: (rows, lines.cases[rows] / lines.cases[rows].sum())
         for name, rows in sides.items()

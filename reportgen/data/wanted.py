@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+
+from propcache import cached_property
 
 from reportgen.data.readers.raw import refusal
 from reportgen.errors import InputError, SpecError, suggest

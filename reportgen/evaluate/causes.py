@@ -238,8 +238,13 @@ def add_attributions(view: ModelView, evidence: Evidence) -> None:
             _add_attribution(view, measure, evidence)
 
 
-@np.errstate(invalid="ignore", over="ignore")
 def add_causes(view: ModelView, evidence: Evidence) -> None:
-    for measure in measures_of(view) if _can_move(view) else ():
+    @np.errstate(invalid="ignore", over="ignore")
+    def of_measure(measure: Measure) -> Evidence:
+        found = Evidence()
         if comparison := comparison_of(view, measure):
-            _add_move(view, comparison, evidence)
+            _add_move(view, comparison, found)
+        return found
+
+    for found in on_threads(of_measure, measures_of(view) if _can_move(view) else (), len(view.study.dataset.cases)):
+        evidence.absorb(found)

@@ -1,5 +1,7 @@
 """Run every topic. A new one is a function with an entry here."""
 
+from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from reportgen.core.findings import Evidence
@@ -22,7 +24,7 @@ from reportgen.evaluate.ranking import add_comparisons, add_ranking
 from reportgen.evaluate.robustness import add_robustness
 from reportgen.evaluate.sample_size import add_sample_sizes
 from reportgen.evaluate.segments import add_segments
-from reportgen.evaluate.slices import slices
+from reportgen.evaluate.slices import Topic, slices
 from reportgen.evaluate.stability import add_score_stability, add_variable_stability
 from reportgen.evaluate.strategy import add_decisions, add_strategy, matched_choice
 from reportgen.evaluate.study import ModelView, Study
@@ -31,7 +33,9 @@ from reportgen.evaluate.years import add_years
 from reportgen.support.threads import on_threads
 from reportgen.tables import Tables
 
+# They run side by side, so none reads another's rows. The longest starts first.
 OF_EACH_MODEL = (
+    add_weak_spots,
     add_ranking,
     add_cutoffs,
     add_confusion,
@@ -47,7 +51,6 @@ OF_EACH_MODEL = (
     add_centres,
     find_protected_predictors,
     add_attributions,
-    add_weak_spots,
     add_robustness,
 )
 OF_ALL_MODELS = (
@@ -73,25 +76,28 @@ class Evaluation(NamedTuple):
         evidence.absorb(own, model=model)
 
 
+def _view_of(study: Study, scores: dict[str, Scores], name: str) -> tuple[ModelView, Evidence]:
+    own, view = Evidence(), ModelView(name, study, scores[name], [])
+    cutoffs, is_column = study.spec.cutoffs, view.model.kind in ("score", "scorecard")
+    choices = [choose(each, cutoffs, study.dataset.exposure, view.scores, is_column, own) for each in view.requests]
+    view.choices += filter(None, [*choices, matched_choice(study, name, scores)])
+    return view, own
+
+
+def _found_by(task: tuple[Topic, ModelView]) -> Evidence:
+    task[0](task[1], found := Evidence())
+    return found
+
+
 def evaluate(study: Study, scores: dict[str, Scores], evidence: Evidence) -> Evaluation:
-    spec = study.spec
-
-    def of_model(name: str) -> tuple[ModelView, Evidence]:
-        own, view = Evidence(), ModelView(name, study, scores[name], [])
-        is_column = view.model.kind in ("score", "scorecard")
-        choices = [
-            choose(each, spec.cutoffs, study.dataset.exposure, view.scores, is_column, own) for each in view.requests
-        ]
-        view.choices += filter(None, [*choices, matched_choice(study, name, scores)])
-        for topic in OF_EACH_MODEL:
-            topic(view, own)
-        return view, own
-
+    rows = len(study.dataset.cases)
     add_crossings(study)
-    evaluated = on_threads(of_model, scores, len(study.dataset.cases))
-    for view, own in evaluated:
-        evidence.absorb(own, model=view.name)
-    views = [view for view, _ in evaluated]
+    chosen = on_threads(partial(_view_of, study, scores), scores, rows)
+    views = [view for view, _ in chosen]
+    found = on_threads(_found_by, product(OF_EACH_MODEL, views), rows)
+    for at, (view, own) in enumerate(chosen):
+        for part in (own, *found[at :: len(views)]):
+            evidence.absorb(part, model=view.name)
     for topic in OF_ALL_MODELS:
         topic(study, views, evidence)
     return Evaluation({view.name: view for view in views}, slices(study, views, evidence.tables))

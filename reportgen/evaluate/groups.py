@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from reportgen.core.dataset import MAX_LEVELS, Category
 from reportgen.errors import SpecError

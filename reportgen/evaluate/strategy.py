@@ -1,10 +1,10 @@
 """A cutoff as a lending decision: who is approved, what that earns, and whom a challenger would swap."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from propcache import cached_property
 
 from reportgen.core.findings import Evidence
 from reportgen.core.scores import Scores

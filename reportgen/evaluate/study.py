@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
+from propcache import cached_property
 
 from reportgen.core.dataset import Category, Dataset
 from reportgen.core.design import Design
@@ -29,11 +30,13 @@ class Study:
     dataset: Dataset
     design: Design
     _found: dict[str, Any] = field(default_factory=dict)
+    _turns: dict[str, Lock] = field(default_factory=dict)
 
     def once(self, key: str, find: Callable[[], Found]) -> Found:
         """What all the models share is found once, under this key."""
-        if key not in self._found:
-            self._found[key] = find()
+        with self._turns.setdefault(key, Lock()):
+            if key not in self._found:
+                self._found[key] = find()
         return self._found[key]
 
     def share_with(self, other: "Study", kind: str) -> None:
@@ -50,9 +53,10 @@ class Study:
         """The predictors and the watched variables."""
         return list(dict.fromkeys([*self.dataset.predictors, *map(self.dataset.name, self.spec.stability.variables)]))
 
-    @cached_property
+    @property
     def period_column(self) -> Category | None:
-        return None if self.dataset.dates is None else periods_of(self.dataset.dates, self.spec.stability.period)
+        dates = self.dataset.dates
+        return None if dates is None else self.once("dates", lambda: periods_of(dates, self.spec.stability.period))
 
     @property
     def periods(self) -> dict[str, list[Group]]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from propcache import cached_property
 
 from reportgen.core.dataset import Category, Column, Dataset
 from reportgen.core.findings import Evidence

@@ -20,3 +20,8 @@ def ratio(top: Any, bottom: Any) -> Any:
     """top / bottom, and NaN where bottom is zero."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(bottom == 0, np.nan, np.true_divide(top, bottom))[()]
+
+
+def as_positions(at: Any) -> Any:
+    """NumPy takes ten times as long to select by an irregular mask."""
+    return np.flatnonzero(at) if isinstance(at, np.ndarray) and at.dtype.kind == "b" else at

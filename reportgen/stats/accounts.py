@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from propcache import cached_property
 
 from reportgen.stats import Floats, Ints, ratio
 from reportgen.stats.cases import Cases

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from propcache import cached_property
 from scipy.special import chdtrc, expit
 
 from reportgen.stats import Floats, Ints, ratio

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from propcache import cached_property
 
-from reportgen.stats import Bools, Floats, Ints, ratio
+from reportgen.stats import Bools, Floats, Ints, as_positions, ratio
 from reportgen.stats.intervals import Estimate, Share, wald
 from reportgen.stats.uncertainty import Independent, Linearised
 
@@ -40,6 +40,7 @@ class Cases:
         return len(self.rows)
 
     def __getitem__(self, at: Any) -> Self:
+        at = as_positions(at)
         taken = {name: values[at] for name in _BY_ROW if (values := getattr(self, name)) is not None}
         return replace(self, **taken, has_fixed_rate=False)
 

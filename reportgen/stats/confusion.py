@@ -1,8 +1,9 @@
 """Confusion matrices at many cutoffs at once, and the rates that criteria are written in."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
+
+from propcache import cached_property
 
 from reportgen.stats import ratio
 

@@ -1,9 +1,9 @@
 """The rates of a confusion matrix, each as a share whose precision is known."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from reportgen.stats import Bools
 from reportgen.stats.intervals import Share

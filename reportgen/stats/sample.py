@@ -1,12 +1,12 @@
 """Scores with the cases that they are for. Every statistic about a model starts here."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from propcache import cached_property
 
-from reportgen.stats import Bools, Floats, Ints
+from reportgen.stats import Bools, Floats, Ints, as_positions
 from reportgen.stats.cases import Cases
 from reportgen.stats.tally import Tally
 
@@ -22,6 +22,7 @@ class Sample:
         return cls(scores, Cases(np.arange(len(scores)), outcome, **by_row))
 
     def __getitem__(self, at: Any) -> Self:
+        at = as_positions(at)
         return type(self)(self.scores[at], self.cases[at])
 
     @cached_property

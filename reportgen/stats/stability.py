@@ -1,9 +1,9 @@
 """The population stability index, and how large it gets by chance."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 from scipy.special import chdtrc, chdtri
 
 from reportgen.stats import ALPHA, Floats, Ints

@@ -1,10 +1,10 @@
 """A score, sorted once and reduced to counts. Weighted counts are floats."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from propcache import cached_property
 
 from reportgen.stats import Bools, Floats
 
@@ -28,7 +28,7 @@ class Tally:
     @classmethod
     def of(cls, scores: Floats, outcome: Bools) -> Self:
         values, rows = np.unique(scores, return_counts=True)
-        events = np.bincount(np.searchsorted(values, np.sort(scores[outcome])), minlength=len(values))
+        events = np.bincount(np.searchsorted(values, np.sort(scores.compress(outcome))), minlength=len(values))
         return cls(values[::-1], events[::-1].astype(np.int32), (rows - events)[::-1].astype(np.int32))
 
     @property

@@ -6,10 +6,10 @@ counts is decided here, and nowhere else.
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from propcache import cached_property
 
 from reportgen.stats import Bools, Floats, Ints
 from reportgen.stats.intervals import Share, critical

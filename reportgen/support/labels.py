@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9]\d*))(?:\.0+|,00?)")
@@ -17,6 +18,7 @@ def tidy(text: str) -> str:
     return repr(float(text)) if _SMALL.fullmatch(text) else text
 
 
+@lru_cache(4096)
 def key(text: str) -> str:
     """What two spellings must share to match."""
     return tidy(unicodedata.normalize("NFKC", text)).casefold()

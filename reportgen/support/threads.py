@@ -96,7 +96,5 @@ def on_threads(function: Callable[[Item], Outcome], items: Iterable[Item], rows:
         with openmp.limit(limits=1):
             return function(item)
 
-    # Three long tasks on two cores end sooner if they share them than if one waits.
-    items = list(items)
-    with ThreadPoolExecutor(3 if (cores(), len(items)) == (2, 3) else min(cores(), MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(min(cores(), MOST_THREADS)) as pool:
         return list(pool.map(limited, items))

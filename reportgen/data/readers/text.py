@@ -3,9 +3,10 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, Self
+
+from propcache import cached_property
 
 from reportgen.data.readers.packing import is_packed, unpack
 from reportgen.data.readers.raw import refusal

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from propcache import cached_property
 
 from reportgen.core.dataset import MAX_LEVELS
 from reportgen.data.readers.raw import RawTable

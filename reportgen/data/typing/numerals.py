@@ -1,12 +1,12 @@
 """Read numbers as people write them, under either decimal mark."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from propcache import cached_property
 
 from reportgen.stats import Bools, Floats
 
