@@ -42,12 +42,12 @@ class Prepared(NamedTuple):
 
 def _usable_terms(lines: Lines, train: Bools, evidence: Evidence) -> Terms:
     """`.` leaves out identifiers and empty columns. A formula that names one keeps it."""
-    wanted, left_out = lines.wanted, dict[str, str]()
-    for name in wanted.modelled if train.any() else ():
-        column = lines.columns[name][train]
+    wanted, left_out, rows = lines.wanted, dict[str, str](), np.flatnonzero(train)
+    for name in wanted.modelled if len(rows) else ():
+        column = lines.columns[name][rows]
         if is_missing(column).all():
             left_out[name] = "collinear"
-        elif is_identifier(name, column, None if lines.count is None else lines.cases[train]):
+        elif is_identifier(name, column, None if lines.count is None else lines.cases[rows]):
             left_out[name] = "identifier"
     terms = wanted.terms([name for name in wanted.predictors if name not in left_out])
     for name in sorted(left_out.keys() - columns_in(terms), key=wanted.names.index):

@@ -36,9 +36,9 @@ def _by_level(quotient: Quotient, grouping: Grouping) -> Levels:
     return quotient.known_levels[name]
 
 
-def _attributed(grouping: Grouping, train: Quotient, later: dict[str, Quotient], count: Any) -> Evidence:
+def _attributed(grouping: Grouping, train: Quotient, later: dict[str, Quotient]) -> Evidence:
     """Levels that are too small to name are added up as one."""
-    is_named, found = grouping.column.counts(count) >= FEWEST_NAMED, Evidence()
+    is_named, found = grouping.counts >= FEWEST_NAMED, Evidence()
     names = np.array([*np.array(grouping.column.levels, dtype=object)[is_named], POOLED_LEVEL], dtype=object)
     pooling = np.where(is_named, np.cumsum(is_named) - 1, len(names) - 1)
     before = _by_level(train, grouping).pooled(pooling, len(names))
@@ -65,7 +65,7 @@ def _add_attribution(view: ModelView, level: Measure, evidence: Evidence) -> Non
     later = {split: quotient for split, quotient in quotients.items() if np.isfinite(quotient.value)}
     if (train := later.pop("train", None)) and later:
         for grouping in searched(view):
-            evidence.absorb(_attributed(grouping, train, later, view.study.dataset.cases.count))
+            evidence.absorb(_attributed(grouping, train, later))
 
 
 def _share_moved(comparison: Comparison, before: Parts, now: Parts, least: float) -> Any:

@@ -65,7 +65,7 @@ def cutoffs_on(spec: CutoffsSpec, exposure: Floats | None, sample: Sample, scale
 def printed_among(scores: Scores, value: float, is_column: bool) -> Printed:
     """With digits that part this value from the highest score under it, in any split."""
     samples = [*scores.samples.values(), *filter(None, [scores.choosing])]
-    below = max(float(np.max(sample.scores, where=sample.scores < value, initial=-np.inf)) for sample in samples)
+    below = max(float(np.where(each.scores < value, each.scores, -np.inf).max(initial=-np.inf)) for each in samples)
     is_short = is_column and float(f"{value:.{SHORT_SCORE_DIGITS}g}") == value
     return printed(scores.scale, value, below, SHORT_SCORE_DIGITS if is_short else DIGITS)
 

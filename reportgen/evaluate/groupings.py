@@ -10,7 +10,7 @@ from reportgen.errors import SpecError
 from reportgen.evaluate.groups import band_names
 from reportgen.evaluate.study import ModelView, Study
 from reportgen.spec.policy import FEWEST_NAMED
-from reportgen.stats import Bools, Floats
+from reportgen.stats import Bools, Floats, Ints
 from reportgen.stats.stability import bins_of, distinct_values, quantile_edges
 from reportgen.support.formats import distinct_numbers
 from reportgen.support.threads import on_threads
@@ -24,6 +24,8 @@ class Grouping:
     variable: str
     column: Category
     """Without gaps: a missing value has a level."""
+    counts: Ints
+    """The cases at each level."""
     names: list[str]
     members: Bools
     """For each name, the levels that it stands for."""
@@ -58,7 +60,7 @@ def _grouping(name: str, study: Study) -> Grouping:
     alone = np.sort(alone[np.argsort(-counts[alone], kind="stable")[:MOST_LEVELS_SEARCHED]])
     names = [*(_tails(edges) if len(edges) else []), *(column.levels[code] for code in alone)]
     members = np.concatenate([up_to, ~up_to & (at <= len(edges)), at == alone[:, None]])
-    return Grouping(name, column, names, members, 2 * len(edges))
+    return Grouping(name, column, counts, names, members, 2 * len(edges))
 
 
 def grouping_of(name: str, study: Study) -> Grouping:

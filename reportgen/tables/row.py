@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, dataclass_transform
 
 from reportgen.errors import suggest
@@ -75,8 +76,9 @@ class Row(dict[str, Any]):
             raise UnknownName(f"The table '{cls.TABLE}' has no column '{name}'. {suggest(name, cls.COLUMNS)}")
 
     @classmethod
-    def marked(cls, mark: str) -> list[str]:
-        return [name for name, kind in cls.COLUMNS.items() if mark in getattr(kind, "__metadata__", ())]
+    @cache
+    def marked(cls, mark: str) -> tuple[str, ...]:
+        return tuple(name for name, kind in cls.COLUMNS.items() if mark in getattr(kind, "__metadata__", ()))
 
     if not TYPE_CHECKING:
 
