@@ -39,6 +39,11 @@ class DeliveryError(ReportgenError):
     exit_code = 4
 
 
+def fault(message: str) -> ReportgenError:
+    """For a message that quotes no data, and so may be mailed."""
+    return ReportgenError(message, for_mail=message)
+
+
 _STOPPED = "The run was told to stop, perhaps by a time limit."
 # The first kind that fits is taken.
 _GENERAL_REASONS = (

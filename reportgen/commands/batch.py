@@ -11,8 +11,8 @@ from typing import Any
 from reportgen import pipeline
 from reportgen.commands.cluster import on_cluster
 from reportgen.commands.listing import distinct_names
-from reportgen.commands.tasks import DIED, Outcome, Task, failed, fault, run_task
-from reportgen.errors import DeliveryError, ReportgenError, mailable_reason
+from reportgen.commands.tasks import DIED, Outcome, Task, failed, run_task
+from reportgen.errors import DeliveryError, ReportgenError, fault, mailable_reason
 from reportgen.support.progress import log
 from reportgen.support.threads import cores
 from reportgen.support.worker import Worker, WorkerDied

@@ -5,8 +5,8 @@ from collections.abc import Generator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from reportgen.commands.tasks import DIED, Outcome, Task, failed, fault, run_task
-from reportgen.errors import ReportgenError
+from reportgen.commands.tasks import DIED, Outcome, Task, failed, run_task
+from reportgen.errors import ReportgenError, fault
 
 CONNECT_SECONDS = 15
 POLL_SECONDS = 0.1

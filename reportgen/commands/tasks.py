@@ -9,7 +9,7 @@ from typing import Any
 
 from reportgen import pipeline
 from reportgen.checks.history import headline_row
-from reportgen.errors import ReportgenError, mailable_reason, reason_of
+from reportgen.errors import mailable_reason, reason_of
 from reportgen.support.progress import log
 
 DIED = "Its worker was killed, twice or more. It may have run out of memory."
@@ -35,11 +35,6 @@ class Outcome:
 
 def failed(task: Task, error: BaseException) -> Outcome:
     return Outcome(task.spec, getattr(error, "exit_code", 1), reason_of(error), error_for_mail=mailable_reason(error))
-
-
-def fault(message: str) -> ReportgenError:
-    """For a message that quotes nothing."""
-    return ReportgenError(message, for_mail=message)
 
 
 def run_task(task: Task) -> Outcome:

@@ -2,7 +2,8 @@
 
 import gc
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from html import unescape
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from reportgen.render.environment import environment_for, template_faults
 from reportgen.render.logo import in_rgb
 from reportgen.render.plan import Plan
 from reportgen.render.wording import word_findings
+from reportgen.support.forking import forked
 from reportgen.support.resources import packaged_templates
 from reportgen.support.threads import ONE_AT_A_TIME
 
@@ -53,22 +55,16 @@ def warm_up(plan: Plan, overrides: Mapping[str, str]) -> None:
     figures.warm_up()
 
 
-def _pages(
-    result: Result, plan: Plan, texts: Mapping[str, str], drawings: Sequence[bytes]
-) -> tuple[dict[str, bytes], set[str]]:
-    html = {name: embedded(text, drawings) for name, text in texts.items()}
-    files, missing, created = {}, set[str](), result.run["created"]
-    if "html" in plan.pages:
-        files["report.html"] = html["html"].encode()
-    if plan.needs_weasyprint:
-        summary = pdf.print_pdf(html["summary"], created, {})
-        printouts = {"summary.pdf": summary} if "summary" in plan.pages else {}
-        if "pdf" in plan.pages:
-            attached = attachments(result, unescape(texts["pdf"]))
-            printouts["report.pdf"] = pdf.print_pdf(html["pdf"], created, attached, summary.scale)
-        for name, printout in printouts.items():
-            files[name], missing = printout.pdf, missing | printout.missing_glyphs
-    return files, missing
+def _drafted(result: Result, pages: Sequence[str], with_project: bool = False) -> tuple[Draft, list[bytes]]:
+    page.compose_pages(result, draft := Draft(), pages)
+    if with_project:
+        quarto.compose_quarto(result, draft)
+    return draft, figures.draw(result, draft.panels, "svg")
+
+
+def _summary(result: Result) -> pdf.Printout:
+    draft, drawings = _drafted(result, ["summary"])
+    return pdf.print_pdf(embedded(draft.texts["summary"], drawings), result.run["created"], {})
 
 
 def _from_quarto(result: Result, plan: Plan, project: dict[str, bytes]) -> dict[str, bytes]:
@@ -81,22 +77,31 @@ def _from_quarto(result: Result, plan: Plan, project: dict[str, bytes]) -> dict[
 
 
 @_rendering()
-def make_documents(results: bytes, plan: Plan, overrides: Mapping[str, str]) -> tuple[dict[str, bytes], str | None]:
+def make_documents(
+    results: bytes, plan: Plan, overrides: Mapping[str, str], may_fork: bool
+) -> tuple[dict[str, bytes], str | None]:
     """The files, and advice on any font that is missing. It starts from results.json, as a later rendering would."""
-    result, draft = without_mail_settings(Result.from_json(results)), Draft()
+    result = without_mail_settings(Result.from_json(results))
     style = result.run["style"]
     style["templates"] = overrides
     word_findings(result)
     if "logo" in style:
         style["logo"] = in_rgb(style["logo"])
-    page.compose_pages(result, draft, [*plan.pages, *["summary"] * ("pdf" in plan.pages)])
-    html = dict(draft.texts)
-    if plan.needs_project:
-        quarto.compose_quarto(result, draft)
-    drawings = figures.draw(result, draft.panels, "svg")
-    files, missing = _pages(result, plan, html, drawings)
+    drafting = partial(_drafted, result, [name for name in plan.pages if name != "summary"], plan.needs_project)
+    # Pango has threads, so the printing stays in this process.
+    with forked(drafting) if may_fork and plan.needs_weasyprint else nullcontext(drafting) as drafted:
+        summary = _summary(result) if plan.needs_weasyprint else None
+        draft, drawings = drafted()
+    printouts = {"summary.pdf": summary} if summary and "summary" in plan.pages else {}
+    if summary and "pdf" in plan.pages:
+        html, attached = embedded(draft.texts["pdf"], drawings), attachments(result, unescape(draft.texts["pdf"]))
+        printouts["report.pdf"] = pdf.print_pdf(html, result.run["created"], attached, summary.scale)
+    files = {name: printout.pdf for name, printout in printouts.items()}
+    if "html" in plan.pages:
+        files["report.html"] = embedded(draft.texts["html"], drawings).encode()
     if plan.needs_project:
         files |= _from_quarto(result, plan, quarto.project_files(result, draft, drawings))
+    missing = {glyph for printout in printouts.values() for glyph in printout.missing_glyphs}
     return files, pdf.font_advice(missing) if missing else None
 
 

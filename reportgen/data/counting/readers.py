@@ -8,15 +8,14 @@ from reportgen.data.counting.plan import plan_of
 from reportgen.data.readers.raw import RawTable
 from reportgen.data.readers.sources import Readers
 from reportgen.data.wanted import WantedColumns
-from reportgen.errors import ReportgenError
+from reportgen.errors import fault
 
 
 def _count(module: str, wanted: WantedColumns, *arguments: Any) -> RawTable:
     try:
         count = getattr(import_module(f"reportgen.data.counting.{module}"), f"count_{module}")
     except ImportError as error:
-        message = f'data.aggregate needs {error.name}. In the checkout, run: pip install ".[duckdb]"'
-        raise ReportgenError(message, for_mail=message) from None
+        raise fault(f'data.aggregate needs {error.name}. In the checkout, run: pip install ".[duckdb]"') from None
     return count(partial(plan_of, wanted), *arguments)
 
 

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
-from reportgen.errors import ReportgenError, SpecError
+from reportgen.errors import ReportgenError, SpecError, fault
 
 Outcome = TypeVar("Outcome")
 
@@ -39,8 +39,7 @@ _SET_UP = {
 
 
 def _not_installed(what: str, remedy: str) -> ReportgenError:
-    message = f"The query needs {what}, which is not installed. {remedy}"
-    return ReportgenError(message, for_mail=message)
+    return fault(f"The query needs {what}, which is not installed. {remedy}")
 
 
 def _bad_url(problem: str) -> SpecError:
