@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+PREDICTIONS = "predictions.csv"
+
 Folder = str | PathLike[str]
 Formats = str | Sequence[str] | None
 
@@ -82,7 +84,7 @@ def _write(spec_file: SpecFile, data: Any, out: Path | None, reports: Path, plan
     with origin.locating():
         style = load_style(spec_file.spec, origin.folder)
     if out:
-        refuse_foreign_files(out, plan.file_names)
+        refuse_foreign_files(out, plan.file_names + [PREDICTIONS] * spec_file.spec.report.predictions)
     with NO_FORK:
         renderer = Renderer(plan, style.get("templates", {}), parallel)
         from reportgen.analysis import analyse
@@ -91,7 +93,7 @@ def _write(spec_file: SpecFile, data: Any, out: Path | None, reports: Path, plan
     result, predictions = analyse(spec_file, data, style, earlier_runs(series_of(spec_file, out, reports)))
     files = renderer.files(result)
     if predictions is not None:
-        files["predictions.csv"] = predictions.to_csv(index=False).encode()
+        files[PREDICTIONS] = predictions.to_csv(index=False).encode()
     about = {
         "name": origin.name,
         "title": spec_file.title,

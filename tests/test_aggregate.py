@@ -162,3 +162,8 @@ def test_times_in_another_zone_are_refused(refusal):
     frame = scores(50)
     frame.assign(day=pd.to_datetime(frame.day).dt.tz_localize("Asia/Tokyo")).to_parquet("s.parquet")
     assert "not in UTC" in refusal(declared({"path": "s.parquet", "date": "day"}))
+
+
+def test_a_gap_is_one_in_any_case_of_letters(compute):
+    Path("s.csv").write_text("points,bad\n800,no\nn/a,yes\nNull,no\n500,yes\n950,no\n600,yes\n")
+    assert list(compute(declared({"path": "s.csv"}, POINTS)).splits.n) == [4]

@@ -159,3 +159,14 @@ def test_init_tells_a_rival_from_a_predictor_and_a_body_s_weight_from_a_sample_s
     assert auc(points, "bureau_score") > 0.7
     assert "--score" in first_spec_for(frame[["region", "bad"]], "--job", "validate")
     assert "column of dates" in first_spec_for(frame, "--job", "monitor")
+
+
+def test_init_takes_the_keys_that_its_refusals_advise(compute):
+    frame = book().drop(columns="split").assign(day=[f"01/{at % 6 + 1:02}/2024" for at in range(600)], tags=[[1]] * 600)
+    frame.to_parquet("loans.parquet")
+    settings = ("--set", "data.date_format=%d/%m/%Y", "--set", "data.exclude=tags")
+    for job in ("monitor", "compare"):
+        made = command("init", "loans.parquet", "--target", "bad", "--positive", "yes", "--job", job, *settings)
+        assert made.returncode == 0, made.stderr
+        assert "tags" not in set(compute("loans.yaml").variables.variable)
+        Path("loans.yaml").unlink()

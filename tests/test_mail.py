@@ -25,6 +25,7 @@ from pages import prose
 from pypdf import PdfReader
 
 import reportgen
+from reportgen.delivery import attempts
 from reportgen.delivery import message as mail
 from reportgen.errors import DeliveryError, InputError, ReportgenError, SpecError, mailable_reason
 from reportgen.spec.load import load_spec
@@ -103,7 +104,7 @@ def inbox(request, monkeypatch):
     )
     server.start()
     monkeypatch.setenv("REPORTGEN_SMTP_PASSWORD", PASSWORD)
-    monkeypatch.setattr(mail, "RETRY_WAITS", (0.01, 0.01))
+    monkeypatch.setattr(attempts, "RETRY_WAITS", (0.01, 0.01))
     inbox.settings = {
         "to": ["risk@example.org", 'Audit [EMEA] (O"Neil <audit@example.org>'],
         "from": "reports@example.org",
@@ -121,7 +122,7 @@ def mailed(inbox, title="Loans", **changes):
 
 def send(inbox, **changes):
     settings = EmailSpec.model_validate(inbox.settings | changes)
-    mail.send_message(mail.build_message(settings, "Subject", "Text"), settings, Path())
+    attempts.send_message(mail.build_message(settings, "Subject", "Text"), settings, Path())
 
 
 def encoded(text):
@@ -392,3 +393,10 @@ def test_the_actions_recipe_keeps_a_committed_run_whole():
     for arguments in ("init", "add .", "checkout-index --all --prefix=copy/"):
         subprocess.run(["git", "-c", "core.autocrlf=true", *arguments.split()], check=True, capture_output=True)
     assert reportgen.load("copy" / run.folder).verdict == run.verdict
+
+
+def test_a_second_draft_replaces_the_first(inbox, compute):
+    folder = compute(mailed(inbox), book(), dry_run=True).folder
+    first = (folder / "message.eml").read_bytes()
+    reportgen.send_run(folder, dry_run=True)
+    assert (folder / "message.eml").read_bytes() != first and not (folder / "earlier").exists()

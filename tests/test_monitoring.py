@@ -13,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 import reportgen
 from reportgen.render.figures.time_axis import TimeAxis
+from reportgen.support.name_dates import day_in
 
 # Against HALF's 105 expected events: 1.6 times as many, and the same number with no ranking.
 WORSE = [(0.1, 70, 180), (0.4, 55, 45), (0.8, 43, 7)]
@@ -265,3 +266,54 @@ def test_a_watched_variable_is_attributed_without_any_segment(compute):
     declared, frame = year(HALF, WORSE)
     run = compute(declared | {"segments": [], "stability": {"variables": ["side"]}}, frame)
     assert set(run.attribution.query("variable == 'side'").level) == {"east", "west"}
+
+
+def test_a_period_without_the_reference_group_is_still_judged(compute):
+    keys = {"segments": {"side": {"reference": "west"}}, "checks": [{"metric": "clear_ratio", "warn_below": 0.5}]}
+    declared, frame = year(HALF, HALF, **keys)
+    run = compute(declared, frame[(frame.day != "2026-02-15") | (frame.side != "west")])
+    assert one(run, "period_checks", period="2026-01").status == "pass"
+
+
+@pytest.mark.parametrize(("first", "unchanged"), [(HALF, True), (WORSE, False)])
+def test_nothing_is_called_unchanged_beside_a_recovery(said, first, unchanged):
+    text = said(*year(first, HALF, report={"sections": ["monitoring"]}))
+    assert "within its limits in the latest period" in text and ("none has just changed" in text) == unchanged
+
+
+def test_only_the_variables_that_moved_at_all_are_listed_by_period(said):
+    declared, frame = year(HALF, HALF, stability={"variables": ["side", "x"]}, report={"sections": ["stability"]})
+    still = said(declared, frame.assign(x=1))
+    assert "The PSI of 2 variables stays under 0.01 in every period" in still and "PSI of x" not in still
+    shifted = said(declared, frame.assign(x=1 * (frame.day == "2026-02-15")))
+    assert "The PSI of 1 other variable stays under 0.01" in shifted and "PSI of x" in shifted
+
+
+@pytest.mark.parametrize(
+    ("name", "day"),
+    [
+        ("l_2024-03-31.csv", "2024-03-31"),
+        ("l_31-03-2024.csv", "2024-03-31"),
+        ("l_mar2024.csv", "2024-03-01"),
+        ("l_202411.csv", "2024-11-01"),
+        ("l_03-04-2024.csv", None),
+        ("l_2024q3.csv", None),
+    ],
+)
+def test_a_delivered_file_is_dated_by_its_name(name, day):
+    assert day_in(name) == day
+
+
+def test_runs_without_outcomes_have_a_trend_and_the_index_names_each_figure():
+    def pending(month, shift, limit):
+        late = book(900, 1, shift).assign(split="test", bad=None)
+        stacked(book(900).assign(split="train"), late).to_csv(f"m_{month}.csv", index=False)
+        checks = [{"metric": "flag_rate", "criterion": "0.5", "warn_above": limit}]
+        Path("m.yaml").write_text(str(spec({"path": "m_*.csv"}, models={"vendor": VENDOR}, checks=checks)))
+        return prose(reportgen.run("m.yaml", formats="html", parallel=False))
+
+    pending("2026-01-31", 0, 0.2)
+    text = pending("2026-02-28", 0.8, 0.25)
+    assert "The trend over 2 runs." in text and "in February 2026" in text and "first time in these runs" in text
+    assert command("history", "m.yaml").returncode == 0
+    assert "limit of Share called positive went" in Path("reports/m/index.html").read_text(encoding="utf-8")

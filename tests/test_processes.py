@@ -256,3 +256,28 @@ print("ended")
 
 def test_a_forked_child_does_not_keep_its_parents_worker_alive():
     assert python(OUTLIVED_BY_A_FORK) == ["ended"]
+
+
+def test_a_forked_copy_gives_its_outcome_or_its_fault_and_is_never_left_behind():
+    script = """
+import multiprocessing, os, time, pytest
+from reportgen import ReportgenError
+from reportgen.support.forking import forked
+with forked(lambda: (os.getpid(), b"x" * 10**6)) as outcome:
+    assert (found := outcome())[0] != os.getpid() and len(found[1]) == 10**6
+for work, fault in ((lambda: 1 / 0, ZeroDivisionError), (lambda: os._exit(1), ReportgenError)):
+    with forked(work) as outcome, pytest.raises(fault):
+        outcome()
+with pytest.raises(KeyError), forked(lambda: time.sleep(600)):
+    raise KeyError
+assert not multiprocessing.active_children()
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 0
+
+
+def test_two_cores_render_what_one_does():
+    labelled = spec(models={"logit": {"formula": "~ a + b", "label": "In use"}}, words={"cutoffs": {"Youden": "Even"}})
+    run = reportgen.run(labelled, book(), formats="html,pdf,summary,qmd")
+    first = {path: path.read_bytes() for path in run.folder.rglob("*.*") if path.name != "manifest.json"}
+    reportgen.render_run(run.folder, "html,pdf,summary,qmd")
+    assert {path.name for path, data in first.items() if path.read_bytes() != data} == set()

@@ -339,3 +339,7 @@ def test_notches_and_declared_missing_labels(compute):
     assert compute(on_file(content=notched)).fits.deviance[0] == pytest.approx(CLEAN_DEVIANCE)
     pending = compute(on_file(content=with_line(5, "1,2,3,Bern,Pending,train"), missing_values=["pending"]))
     assert one(pending, "splits", split="train")["pending"] == 1 and pending.dropped.empty
+
+
+def test_a_thirteenth_period_is_no_day(refusal):
+    assert "'202513'" in refusal(by_date(["202513", *DAYS[1:].strftime("%Y%m")]))

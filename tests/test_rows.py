@@ -124,3 +124,9 @@ def test_a_line_of_totals_never_counts_as_cases(compute, refusal):
     source = {"data": {"path": "grades.csv", "events": "d", "count": "n"}, "models": {"vendor": MODELS["vendor"]}}
     assert compute(source).result.tables["splits"][0]["n"] == 1600
     assert "line 5" in refusal(source | {"models": {"vendor": {"kind": "score", "column": "pd"}}})
+
+
+def test_a_pending_row_with_a_category_called_average_is_a_case(compute):
+    frame = book(300).assign(rating=["good", "poor", "average"] * 100, split=["train"] * 200 + ["test"] * 100)
+    frame.loc[297:, "bad"] = None
+    assert list(compute(spec(models={"logit": {"formula": "~ a + rating"}}), frame).splits.pending) == [0, 3]

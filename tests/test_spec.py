@@ -99,3 +99,21 @@ def test_overrides():
 )
 def test_terms_follow_r(formula, terms):
     assert " ".join(map(term_name, expand(parse_formula(formula), "abc", str))) == terms
+
+
+def test_an_override_adds_to_a_short_form():
+    text = START + "words: credit\nsegments: sex\nmodels: {m: logit}"
+    spec = load(text, "words.event=loss", "segments.age.protected=true", "models.m.stepwise=aic")
+    assert (spec.words.preset, list(spec.segments), spec.models["m"].kind) == ("credit", ["sex", "age"], "logit")
+    assert list(load(START + "segments: [a, b]", "segments.0=c").segments) == ["c", "b"]
+
+
+def test_fractions_that_add_up_leave_no_test_split():
+    assert load(START + "split: {train: 0.7, validation: 0.3}").split.fractions == (0.7, 0.3, 0)
+
+
+def test_names_within_the_spec():
+    assert load(START + "words: {cutoffs: {0.5: Half}}").words.cutoffs == {"0.5": "Half"}
+    assert load(START + "models: {A: logit, B: lda, s: {kind: stack, of: [a, b]}}").members("s") == ["A", "B"]
+    with pytest.raises(InputError, match="not a valid host name"):
+        load(START + "email: {to: a@example.org, from: b@example.org, host: smtp..example.org}")

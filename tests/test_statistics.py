@@ -199,3 +199,39 @@ def test_rounding_never_misleads():
     assert formats.p_value(0.04996) == "0.0499"
     assert grammar.change({"range": "{} to {}"}, 0.601, 0.604) == "60.1% to 60.4%"
     assert formats.fixed(-0.0001) == "0.000"
+
+
+def test_a_perfect_auc_has_newcombes_bound(compute):
+    frame = pd.DataFrame({"pd": np.linspace(0.01, 0.9, 22), "bad": ["no"] * 20 + ["yes"] * 2, "split": "test"})
+    row = one(compute(spec(models=SCORE), frame), "metrics", metric="auc")
+    # Hanley and McNeil's variance at the bound, with both sizes replaced by their mean of 11.
+    bound = row.lower
+    variance = bound * (1 - bound) * (1 + 10 * (1 - bound) / (2 - bound) + 10 * bound / (1 + bound)) / 40
+    assert (row.value, row.upper) == (1, 1) and 1 - bound == pytest.approx(stats.norm.ppf(0.975) * variance**0.5)
+    assert 0.5 < bound < 0.6
+
+
+def test_a_fitted_models_net_benefit_is_that_in_the_declared_population(compute):
+    """With events at N(1.5, 1) and the others at N(0, 1), a sample's 0.5 is at 0.75, and the population's 2%."""
+    quantiles = stats.norm.ppf((np.arange(2000) + 0.5) / 2000)
+    half = pd.DataFrame({"a": [*quantiles, *quantiles + 1.5], "bad": ["no"] * 2000 + ["yes"] * 2000})
+    frame = pd.concat([half.assign(split="train"), half.assign(split="test")])
+    cutoffs = {"criteria": [0.5], "prevalence": 0.02}
+    run = compute(spec(models={"logit": {"formula": "~ a"}}, cutoffs=cutoffs), frame)
+    assert one(run, "cutoffs").cost_ratio == pytest.approx(49)
+    expected = 0.02 * (stats.norm.sf(-0.75) - stats.norm.sf(0.75))
+    assert one(run, "confusion", split="test").net_benefit == pytest.approx(expected, rel=0.01)
+    point = one(run, "decision_curve", threshold=run.decision_curve.threshold[9])
+    assert (point.threshold, point.net_benefit) == pytest.approx((0.02, expected), rel=0.01)
+
+
+@pytest.mark.parametrize("kind", ["logit", "gam", "imputed"])
+def test_the_rows_of_a_separated_level_enter_no_calibration_slope(compute, kind):
+    frame = book(900)
+    frame.loc[frame.region == "west", "bad"] = "no"
+    frame.loc[[1, 2], "b"] = np.nan
+    # On the test rows that level has events, at log-odds that are only where the fit stopped.
+    frame.loc[(frame.region == "west") & (frame.split == "test") & (frame.a > 0.5), "bad"] = "yes"
+    model = {"kind": kind.replace("imputed", "logit"), "formula": "~ a + b + region"}
+    run = compute(spec({"missing": "multiple" if kind == "imputed" else "drop"}, models={"m": model}), frame)
+    assert 0.7 < one(run, "metrics", metric="calibration_slope", split="test").value < 1.5

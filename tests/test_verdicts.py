@@ -354,3 +354,35 @@ def test_a_period_is_put_down_to_chance_only_where_its_test_passes(compute, even
     source = {"data": UNSPLIT["data"] | {"date": "day"}, "models": SCORE, "report": {"sections": ["stability"]}}
     text = prose(compute(source, frame, formats="html"))
     assert words in text and ("by chance" in text) == (events == 99)
+
+
+@pytest.mark.parametrize("reference", ["many", "few"])
+def test_a_protected_group_with_nobody_cleared_is_a_clear_disparity(compute, reference):
+    frame = pd.DataFrame({"pd": [0.8] * 90 + [0.1] * 210 + [0.8] * 40, "kin": ["many"] * 300 + ["few"] * 40})
+    frame = pd.concat([book(300)[["pd", "bad"]].assign(kin="many", split="train"), frame.assign(split="test")])
+    source = spec(
+        models={"vendor": SCORE["vendor"] | {"cutoff": 0.5}},
+        champion="vendor",
+        segments={"kin": {"protected": True, "reference": reference}},
+    )
+    run = compute(source, frame, formats="html")
+    row = one(run, "segment_contrasts", criterion="current", split="test")
+    assert (row.level, row.clear_ratio, row.clear_ratio_lower) == ("few", 0, 0)
+    assert row.clear_ratio_upper == pytest.approx(0.5 / 40 / 0.7 * np.exp(1.959964 * (2 - 1 / 40 + 1 / 700) ** 0.5))
+    assert statuses(run, "segment_gap") == {"vendor": "warn"}
+    assert "clearly under 0.8" in prose(run) and "chance could explain the shortfall" not in prose(run)
+
+
+def test_an_acceptance_counts_only_for_its_own_model_and_its_reason_stays_text(compute):
+    frame = pd.concat([book(1500).assign(split="train"), book(1500, 1, shift=0.6).assign(split="test")])
+    accept = [{"finding": "drift", "reason": "MRC-12 | <i>x</i>"} | about for about in ({}, {"variable": "b"})]
+    text = prose(compute(spec(models=SCORE, policy={"accept": accept}, **SUMMARY), frame, formats="html"))
+    assert "All MRC-12 | <i>x</i> Raised" in text and "b MRC-12 | <i>x</i> Not raised" in text
+
+
+def test_a_corrected_rate_takes_its_bounds_with_it(compute):
+    checks = [{"metric": "sensitivity", "criterion": "Youden", "warn_below": 0.1} | f for f in ({}, {"field": "lower"})]
+    run = compute(spec(split={"bootstrap": 50}, checks=checks), book(150))
+    apparent, (rate, lower) = one(run, "confusion", criterion="Youden"), run.checks.value
+    assert rate < apparent.sensitivity
+    assert rate - lower == pytest.approx(apparent.sensitivity - apparent.sensitivity_lower)

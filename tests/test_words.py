@@ -239,3 +239,11 @@ def test_a_translation_needs_only_templates(compute):
         word for word in ("März 2026", "drei", " und ", "fehlend", "höchsten Youden-Index") if word not in text
     ] == []
     assert re.search(r"\d% bis \d+%", text) and re.search(r"\.\d+ bis −?\d\.\d+ \d+ ", text)
+
+
+def test_a_label_with_brackets_or_capitals_keeps_its_shape(compute):
+    words = {"cutoffs": {"Youden": "Policy (2024)"}, "test": "OOT", "case": ["person", "people"]}
+    frame = book()
+    frame.loc[:59, "a"] = np.nan
+    text = prose(compute(spec(words=words), frame, formats="html"))
+    assert "(Policy, 2024)" in text and "20 OOT people" in text and "persons" not in text

@@ -6,9 +6,9 @@ from typing import Any
 from reportgen.checks.budget import Inquiry, Test, beyond
 from reportgen.checks.review import Review
 from reportgen.spec.cutoffs import CURRENT
-from reportgen.stats.intervals import error_from, two_sided
+from reportgen.stats.intervals import Estimate, error_from, rate_gap, two_sided
 from reportgen.tables.cutoffs import ConfusionMatrix, Cutoff
-from reportgen.tables.groups import SegmentContrast
+from reportgen.tables.groups import Segment, SegmentContrast
 
 
 def find_useless_cutoffs(review: Review) -> None:
@@ -29,11 +29,21 @@ def find_useless_cutoffs(review: Review) -> None:
             review.evidence.find("idle_cutoff", **keys)
 
 
+def _test_of_none_cleared(row: SegmentContrast, review: Review) -> Test:
+    """A ratio of 0 has no logarithm, so the gap between the two shares is tested."""
+    keys = {key: row[key] for key in SegmentContrast.KEYS}
+    groups = (review.tables.the(Segment, **keys | {"level": level}) for level in (row.level, row.reference))
+    gap = rate_gap(*(Estimate(g["flag_rate"], g["flag_rate_lower"], g["flag_rate_upper"]) for g in groups))
+    return Test(two_sided(gap.value / error_from(*gap[:3], towards=0)), True)
+
+
 def _test(row: SegmentContrast, figure: str, review: Review) -> Test:
     ends, material = [row[figure + end] for end in ("", "_lower", "_upper")], review.policy.material_rate_gap
     if None in ends:
         return Test(None, False)
     if figure == "clear_ratio":
+        if not ends[0]:
+            return _test_of_none_cleared(row, review)
         ends, material = [math.log(end) for end in ends], -math.log(review.policy.lowest_clear_ratio)
     error = error_from(ends[0], ends[1], ends[2], towards=0)
     p_value = two_sided(ends[0] / error) if error > 0 else None

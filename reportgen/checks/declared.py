@@ -156,8 +156,12 @@ def _corrected(row: Figures, check: CheckSpec, review: Review) -> Figures:
     """In a bootstrap design, a check holds a model to its corrected figure."""
     if check.source[0] == "confusion" and review.design.resamples:
         cutoff = review.tables.the(Cutoff, model=row["model"], criterion=row["criterion"])
-        found = {rate: cutoff[f"{rate}_corrected"] for rate in ("sensitivity", "specificity")}
-        return row | {rate: value for rate, value in found.items() if value is not None}
+        return row | {
+            rate + end: min(max(corrected + (row[rate + end] - row[rate]), 0), 1)
+            for rate in ("sensitivity", "specificity")
+            if (corrected := cutoff[f"{rate}_corrected"]) is not None
+            for end in ("", "_lower", "_upper")
+        }
     if check.source[0] != "metrics" or check.field == "p_value" or not review.design.resamples:
         return row
     return review.tables.corrected(row["model"], check.metric, row["split"])
@@ -172,7 +176,7 @@ def _groups_compared(check: Check, review: Review) -> list[dict[str, Any]] | Non
     ends = [f"{rate}_highest", f"{rate}_lowest"][:: -1 if check.metric == "flag_ratio" else 1]
     levels = [row[end] for end in (("level", "reference") if check.table == "segment_contrasts" else ends)]
     groups = (review.tables.the(Segment, model=check.model, **check.where | {"level": level}) for level in levels)
-    return [{"level": g.level, "rate": 1 - g[rate] if check.metric == "clear_ratio" else g[rate]} for g in groups]
+    return [{"level": g.level, "rate": g.rate("clear_rate" if check.metric == "clear_ratio" else rate)} for g in groups]
 
 
 def _latest(check: CheckSpec, wanted: dict[str, str], review: Review) -> str:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,6 +10,7 @@ from reportgen.checks.limits import identities, limit_changes
 from reportgen.checks.register import register
 from reportgen.core.findings import Evidence
 from reportgen.core.result import Result
+from reportgen.support.name_dates import day_in
 from reportgen.tables import Tables
 from reportgen.tables.cutoffs import Cutoff
 from reportgen.tables.data import Source, Split
@@ -80,8 +80,7 @@ def find_stalled_feed(run: dict[str, Any], evidence: Evidence, earlier: Earlier)
 
 def _date_of(size: Split, source: Source) -> str | None:
     """The data's own date: its last, or the one that it was asked for, or the one in a delivered file's name."""
-    named = re.search(r"((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])(?:[-_.]?(0[1-9]|1\d|2[0-8]))?", source.name)
-    in_name = f"{named[1]}-{named[2]}-{named[3] or '01'}" if named and source.pattern else None
+    in_name = day_in(source.name) if source.pattern else None
     return (size.last_date or source.as_of or in_name or "")[:10] or None
 
 
@@ -121,7 +120,7 @@ def _differences(before: Any, after: Any, path: str = "") -> Iterator[tuple[str,
     if isinstance(before, dict) and isinstance(after, dict):
         for key in before | after:
             yield from _differences(before.get(key), after.get(key), f"{path}.{key}".lstrip("."))
-    elif before != after and not (before is None and after in ([], {}, False)):
+    elif before != after and not (before is None and (after is False or after in ([], {}))):
         yield path, before, after
 
 

@@ -1,8 +1,4 @@
-"""Which model and cutoff the report is about: the champion, or those that the evidence favours by a stated rule.
-
-Among the models that are not clearly and materially behind the highest AUC: one that meets the declared checks, then
-those that lose little AUC, then the better calibrated, then the simpler, then the lower Brier score.
-"""
+"""Which model and cutoff the report is about: the champion, or those that the rule in docs/methods.md favours."""
 
 import math
 from collections.abc import Callable

@@ -4,21 +4,13 @@ from reportgen.checks.declared import OF_CHALLENGERS
 from reportgen.checks.review import Review
 from reportgen.spec.policy import Acceptance
 from reportgen.spec.schema import Spec
-from reportgen.support import labels
 from reportgen.tables.review import Finding
 
 SYMPTOMS_OF_FEW_EVENTS = ("separation", "miscalibration", "segment_miscalibration", "no_discrimination")
 
 
-def _covers(entry: Acceptance, finding: Finding) -> bool:
-    pairs = ((entry.model, finding.model), (entry.variable, finding.variable))
-    return entry.finding == finding.code and all(
-        wanted is None or labels.key(wanted) == labels.key(found or "") for wanted, found in pairs
-    )
-
-
 def acceptance_of(finding: Finding, entries: list[Acceptance]) -> Acceptance | None:
-    return next((entry for entry in entries if _covers(entry, finding)), None)
+    return next((entry for entry in entries if entry.covers(finding.code, finding.model, finding.variable)), None)
 
 
 def concerns(finding: Finding, review: Review, model: str) -> bool:

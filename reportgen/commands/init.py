@@ -25,19 +25,21 @@ from reportgen.stats.discrimination import auc
 from reportgen.stats.sample import Sample
 from reportgen.stats.special_codes import special_codes
 from reportgen.support import labels
-from reportgen.support.formats import listing, plural
+from reportgen.support.formats import capitalised, listing, plural
 from reportgen.support.progress import log
 
 MOST_SEGMENTS, MOST_WATCHED = 3, 20
+KEYS_TAKEN = ("path", "target", "positive", "negative", "indeterminate", "missing_values", "date_format", "exclude")
 
 
 @dataclass
 class _EveryColumn:
     target: str
+    excluded: Sequence[str]
     landmark: str | None = None
 
     def select(self, header: list[str], source: str, may_lack_outcome: bool = False) -> list[str]:
-        return header
+        return [name for name in header if not labels.find(name, self.excluded)]
 
 
 def _yaml(value: Any) -> Markup:
@@ -104,20 +106,15 @@ def _first_monitored_month(table: SourceTable, name: str | None) -> str:
 
 
 def first_spec(data: Path, spec_path: Path, spec: DataSpec, job: str = "compare", named: Sequence[str] = ()) -> str:
-    for key in sorted(
-        spec.model_fields_set
-        - {"path", "target", "positive", "negative", "indeterminate", "missing_values", *READING_KEYS}
-    ):
+    for key in sorted(spec.model_fields_set - {*KEYS_TAKEN, *READING_KEYS}):
         raise InputError(f"init takes only the keys that say how to read the file. Add {key} to the spec afterwards.")
     try:
-        sources = read_sources(spec, Path(), None, _EveryColumn(spec.target))
+        sources = read_sources(spec, Path(), None, _EveryColumn(spec.target, spec.exclude))
         table = SourceTable(sources, spec, labels.find(spec.target, sources[0].columns) or spec.target)
         _refuse_to_guess_outcomes(table)
         outcome = table.outcome()[0]
     except SpecError as error:
-        raise InputError(
-            str(error)[0].upper() + str(error)[1:].replace(" Paths are relative to the spec.", "")
-        ) from None
+        raise InputError(capitalised(str(error)).replace(" Paths are relative to the spec.", "")) from None
     names = [name for name in sources[0].columns if name != table.target]
     columns, faults = _typed_columns(table, names)
     columns = {name: column[table.has_outcome] for name, column in columns.items()}
@@ -149,12 +146,13 @@ def first_spec(data: Path, spec_path: Path, spec: DataSpec, job: str = "compare"
         spec_name=spec_path.name,
         path=Path(os.path.relpath(data.resolve(), spec_path.resolve().parent)).as_posix(),
         target=table.target,
-        given=spec.model_dump(exclude={"path", "target"}, exclude_defaults=True),
+        given=spec.model_dump(exclude={"path", "target", "exclude"}, exclude_defaults=True),
         codes=codes,
         job=job,
         roles=roles,
         excluded={name: why for name, why in roles.excluded.items() if name not in scores}
-        | dict.fromkeys(faults, "unreadable"),
+        | dict.fromkeys(faults, "unreadable")
+        | dict.fromkeys(spec.exclude, "asked"),
         faults=faults,
         scores=scores,
         segments=segments,

@@ -60,6 +60,10 @@ def _auc_interval(table: str, row: Row | None, column: str) -> bool:
     return column in ("auc_lower", "auc_upper") or (of_metric and column in ("lower", "upper"))
 
 
+def _interval_of_no_ratio(table: str, row: Row | None, column: str) -> bool:
+    return table == "segment_gaps" and row is not None and row.get(column.rpartition("_")[0]) == 0
+
+
 def _cutoff_interval(table: str, row: Row | None, column: str) -> bool:
     return table == "cutoffs" and column.startswith(("lower", "upper", "least_", "most_"))
 
@@ -72,7 +76,7 @@ def _net_benefit_or_calibration(table: str, row: Row | None, column: str) -> boo
     if table == "metrics":
         return row is not None and row["metric"] in PROBABILITY_METRICS
     return table in ("decision_curve", "calibration") or column.startswith(
-        ("net_benefit", "observed_expected", "predicted", "jeffreys_p", "binomial_p")
+        ("net_benefit", "cost_ratio", "observed_expected", "predicted", "jeffreys_p", "binomial_p")
         + ("event_rate",) * (table != "splits")
     )
 
@@ -135,6 +139,8 @@ def _since_format_1(saved: Result, fresh: Result) -> Iterator[Redefinition]:
     }
     yield from (_of_whole_run(text) for text, applies in whole_run.items() if applies)
     yield Redefinition("the AUC's interval is formed on the log-odds scale.", _auc_interval)
+    if any(0 in (row.flag_ratio, row.clear_ratio) for row in now["segment_gaps"]):
+        yield Redefinition("a ratio of 0 has an interval.", _interval_of_no_ratio)
     yield Redefinition("a cutoff's interval reaches half way to the next case.", _cutoff_interval)
     text = "the stops along the cutoffs include round numbers and the corners of the ROC curve's hull."
     yield Redefinition(text, _tables("cutoff_curves", "criterion_curves"))

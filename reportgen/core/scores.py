@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+import numpy as np
 from scipy.special import expit, logit
 
 from reportgen.stats import Bools, Floats
@@ -34,6 +35,10 @@ class Scale(StrEnum):
 
     def log_odds(self, values: Any) -> Any:
         return values if self is Scale.LOG_ODDS else logit(values)
+
+    def finite_log_odds(self, values: Any, limit: float) -> Any:
+        """A probability of exactly 0 or 1 has none, and gets the limit."""
+        return np.nan_to_num(self.log_odds(values), nan=np.nan, posinf=limit, neginf=-limit)
 
 
 class Refit(NamedTuple):

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from reportgen.core.findings import VERDICTS
 from reportgen.core.result import Result
-from reportgen.delivery.message import build_message, send_message
+from reportgen.delivery.attempts import send_message
+from reportgen.delivery.message import build_message
 from reportgen.errors import DeliveryError, InputError
 from reportgen.render.outputs import mail_summary
 from reportgen.render.plan import Plan
@@ -43,7 +44,7 @@ def mail_run(run: SavedRun, dry_run: bool = False) -> None:
     if spec.when != "always" and VERDICTS.index(result.verdict) < VERDICTS.index(spec.when):
         log.info("No mail is due: the verdict is %s, and email.when is %s", result.verdict, spec.when)
     elif dry_run:
-        add_files(run, {DRAFT: bytes(_message(run, result, spec))})
+        add_files(run, {DRAFT: bytes(_message(run, result, spec))}, is_draft=True)
         log.warning("Nothing was sent. The message is in %s", run.folder / DRAFT)
     else:
         log.info("Mailing %s", ", ".join(spec.to + spec.cc))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit, logit
 
 from reportgen.core.findings import Evidence
 from reportgen.evaluate.stops import stops_of
@@ -25,8 +26,7 @@ def _axis(view: ModelView, values: Floats) -> Floats:
     """Where figures draw a score: probabilities on the log-odds scale, points as they are."""
     if not view.scale.is_probability:
         return np.clip(view.scale.shown(values), -POINTS_DRAWN, POINTS_DRAWN)
-    log_odds = view.scale.log_odds(values)
-    return np.where(np.isfinite(log_odds), log_odds, np.sign(log_odds) * LOG_ODDS_DRAWN)
+    return view.scale.finite_log_odds(values, LOG_ODDS_DRAWN)
 
 
 def _drawn(view: ModelView) -> Sample:
@@ -58,13 +58,14 @@ def _add_score_bins(view: ModelView, sample: Sample, evidence: Evidence) -> None
 
 def _add_decision_curve(view: ModelView, tally: Tally, evidence: Evidence) -> None:
     """Thresholds reach four times the event rate, past which few decisions are made."""
-    rate = tally.positives / tally.n if view.scores.fitted or not view.prevalence else view.prevalence
-    thresholds = np.linspace(0, min(4 * rate, 0.9), 41)[1:]
+    thresholds = own = np.linspace(0, min(4 * (view.prevalence or tally.positives / tally.n), 0.9), 41)[1:]
+    if shift := view.to_prevalence:
+        own = expit(logit(thresholds) - shift)
     evidence.tables.add_columns(
         DecisionPoint,
         split=view.study.design.assessed_on,
         threshold=thresholds,
-        net_benefit=net_benefit(tally, view.scale.from_shown(thresholds), thresholds, view.prevalence),
+        net_benefit=net_benefit(tally, view.scale.from_shown(own), thresholds, view.prevalence),
         all_positive=net_benefit(tally, -np.inf, thresholds, view.prevalence),
     )
 

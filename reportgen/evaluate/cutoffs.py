@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, logit
 
 from reportgen.core.findings import Evidence
 from reportgen.core.scores import Scale
@@ -82,6 +83,8 @@ def _costs(view: ModelView, choice: Choice, choosing: Sample, hull: Callable[[fl
 
 def _add_confusion(view: ModelView, choice: Choice, evidence: Evidence) -> None:
     threshold = choice.request.fixed or float(view.scale.shown(choice.value))
+    if shift := view.to_prevalence:
+        threshold = float(expit(logit(threshold) + shift))
     for split, sample in view.samples.items():
         rates = choice.rates(sample)
         benefit = net_benefit(rates.sample.tally, rates.cutoff, threshold, view.prevalence)
@@ -116,7 +119,7 @@ def add_cutoffs(view: ModelView, evidence: Evidence) -> None:
             row = _place(view, choice)
             if view.scale.is_probability:
                 with np.errstate(over="ignore"):
-                    row["cost_ratio"] = np.exp(-view.scale.log_odds(choice.value))
+                    row["cost_ratio"] = np.exp(-view.scale.log_odds(choice.value) - view.to_prevalence)
             if choosing and hull:
                 row |= _costs(view, choice, choosing, hull)
             if choosing and choice.chooser:

@@ -138,7 +138,7 @@ def _add_areas(view: ModelView, grades: GradeScale, evidence: Evidence) -> None:
     for split, sample in view.samples.items():
         graded = Sample(1.0 * grades.ranks(grades.column, sample.cases), sample.cases)
         area, error = discrimination.auc(graded.tally), discrimination.auc_error(graded)
-        estimate = discrimination.auc_interval(area, error)._replace(
+        estimate = discrimination.auc_estimate(graded, error)._replace(
             p_value=discrimination.drop_p(baseline, area, error.value)
         )
         add_metric(evidence, split, "auc_grades", estimate, std_error=error.value, baseline=baseline)

@@ -7,12 +7,11 @@ import numpy as np
 
 from reportgen.core.dataset import MAX_LEVELS, Category
 from reportgen.errors import SpecError
-from reportgen.evaluate.groups import band_names
+from reportgen.evaluate.groups import band_names, edge_texts
 from reportgen.evaluate.study import ModelView, Study
 from reportgen.spec.policy import FEWEST_NAMED
 from reportgen.stats import Bools, Floats, Ints
 from reportgen.stats.stability import bins_of, distinct_values, quantile_edges
-from reportgen.support.formats import distinct_numbers
 from reportgen.support.threads import on_threads
 
 MOST_NUMBER_GROUPS = 20
@@ -35,8 +34,7 @@ class Grouping:
 
 def _tails(edges: Floats) -> list[str]:
     """The values up to each edge, and then those above each."""
-    under_next = np.append(np.nextafter(edges[:-1], np.inf) == edges[1:], False)
-    pairs = list(zip(under_next, distinct_numbers(np.where(under_next, np.roll(edges, -1), edges)), strict=True))
+    pairs = list(zip(*edge_texts(edges), strict=True))
     return [f"{signs[bool(under)]} {text}" for signs in ("≤<", ">≥") for under, text in pairs]
 
 

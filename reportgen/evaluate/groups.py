@@ -11,7 +11,7 @@ from propcache import cached_property
 from reportgen.core.dataset import MAX_LEVELS, Category
 from reportgen.errors import SpecError
 from reportgen.spec.policy import FEWEST_NAMED, POOLED_LEVEL
-from reportgen.stats import Floats, Ints
+from reportgen.stats import Bools, Floats, Ints
 from reportgen.stats.cases import Cases
 from reportgen.support.formats import distinct_numbers
 
@@ -50,10 +50,15 @@ def groups_of(column: Category, cases: Cases, pool: bool) -> list[Group]:
     return [*(group for group in groups if group.cases.number() >= FEWEST_NAMED), Group(POOLED_LEVEL, at, cases[at])]
 
 
+def edge_texts(edges: Floats, shown: Callable[[Any], Any] = np.array) -> tuple[Bools, list[str]]:
+    """Whether each edge lies just under the next, and the number to show for it, which is then the next's."""
+    under_next = np.append(np.nextafter(edges[:-1], np.inf) == edges[1:], False)
+    return under_next, distinct_numbers(shown(np.where(under_next, np.roll(edges, -1), edges)))
+
+
 def band_names(edges: Floats, shown: Callable[[Any], Any] = np.array) -> list[str]:
     """For bins that are closed on the right. An edge just under the next gives that one a bin of its own."""
-    under_next = np.append(np.nextafter(edges[:-1], np.inf) == edges[1:], False)
-    texts = distinct_numbers(shown(np.where(under_next, np.roll(edges, -1), edges)))
+    under_next, texts = edge_texts(edges, shown)
     names = [f"{'<' if under_next[0] else '≤'} {texts[0]}"]
     for at in range(1, len(edges)):
         names.append(

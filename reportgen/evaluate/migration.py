@@ -7,14 +7,9 @@ from reportgen.core.findings import Evidence
 from reportgen.evaluate.grades import scale_of
 from reportgen.evaluate.ranking import add_metric
 from reportgen.evaluate.study import ModelView
-from reportgen.stats import Bools, rating, ratio
-from reportgen.stats.cases import Cases
+from reportgen.stats import rating, ratio
 from reportgen.stats.intervals import Estimate
 from reportgen.tables.credit import Migration
-
-
-def _effective_size(cases: Cases, stays: Bools) -> float:
-    return cases.uncertainty.share(cases.total(stays), cases.total(), lambda: (stays, np.ones(len(cases)))).n
 
 
 def add_migration(view: ModelView, evidence: Evidence) -> None:
@@ -38,7 +33,7 @@ def add_migration(view: ModelView, evidence: Evidence) -> None:
             )
         )
         shares = ratio(moves, moves.sum(axis=1, keepdims=True))
-        sizes = np.array([_effective_size(cases[start == at], end[start == at] == at) for at in range(size)])
+        sizes = np.array([cases[start == at].share(end[start == at] == at).n for at in range(size)])
         p_values = np.column_stack([rating.migration_p(shares[:, :-1], sizes), np.full(size, np.nan)])
         for at in np.flatnonzero(moves.sum(axis=1)):
             row = {"n": n[at], "events": events[at], "share": shares[at], "p_value": p_values[at]}

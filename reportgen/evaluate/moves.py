@@ -13,7 +13,6 @@ from reportgen.stats.accounts import Quotient
 from reportgen.stats.intervals import two_sided
 from reportgen.stats.sample import Sample
 
-# A probability of exactly 0 or 1 has no log-odds.
 LOG_ODDS_LIMIT = 15
 # A move that no group accounts for has no other evidence behind it, so its test gets only this part of the level.
 LONE_MOVE_PART = 0.2
@@ -38,10 +37,8 @@ class Measure:
 
 def score_values(view: ModelView, scores: Floats) -> Floats:
     """Log-odds, or a score's own points."""
-    if not view.scale.is_probability:
-        return view.scale.shown(scores)
-    log_odds = view.scale.log_odds(scores)
-    return np.where(np.isfinite(log_odds), log_odds, np.sign(log_odds) * LOG_ODDS_LIMIT)
+    scale = view.scale
+    return scale.finite_log_odds(scores, LOG_ODDS_LIMIT) if scale.is_probability else scale.shown(scores)
 
 
 def _level_of(view: ModelView) -> Measure | None:

@@ -3,7 +3,7 @@
 from reportgen.core.findings import Evidence
 from reportgen.evaluate.study import ModelView
 from reportgen.stats.calibration import observed_expected
-from reportgen.stats.discrimination import auc, auc_error, auc_interval
+from reportgen.stats.discrimination import auc_error, auc_estimate
 from reportgen.stats.intervals import wilson
 from reportgen.tables.groups import Period
 from reportgen.tables.monitoring import PeriodCalls
@@ -23,7 +23,7 @@ def add_periods(view: ModelView, evidence: Evidence) -> None:
                     period=group.level,
                     **group.size,
                     predicted=forecaster.mean_probability(risks if group.cases.n_pending else known),
-                    **auc_interval(auc(sample.tally), error).columns("auc"),
+                    **auc_estimate(sample, error).columns("auc"),
                     auc_std_error=error.value,
                     **wilson(*known.cases.event_rate()).columns("event_rate"),
                     **level.columns("observed_expected"),

@@ -66,7 +66,7 @@ def add_ranking(view: ModelView, evidence: Evidence) -> None:
     areas = {}
     for split, sample in view.samples.items():
         tally, error = sample.tally, discrimination.auc_error(sample)
-        area = discrimination.auc_interval(discrimination.auc(tally), error)
+        area = discrimination.auc_estimate(sample, error)
         areas[split] = area.value, error.value
         add_metric(evidence, split, "auc", area, std_error=error.value)
         add_metric(evidence, split, "gini", Estimate(*(2 * bound - 1 for bound in area[:3])))

@@ -1,5 +1,6 @@
 """Performance and error rates by group, and the gaps between groups."""
 
+from functools import partial
 from itertools import starmap
 from typing import Any, NamedTuple
 
@@ -39,12 +40,13 @@ def _judged(groups: list[tuple[Group, Rates]], policy: Policy) -> Judged:
 
 
 def _comparable(judged: Judged, reference: str | None) -> str | None:
-    """A reference that is too small to compare would hide every gap. The largest group then stands in for it."""
+    """A reference that is too small, or has nobody called negative, would hide gaps. The largest group stands in."""
     levels = dict.fromkeys(level for shares in judged.values() for level in shares)
 
-    def fitness(level: str) -> tuple[int, bool, float]:
+    def fitness(level: str) -> tuple[int, bool, bool, float]:
         own = [shares[level].n for shares in judged.values() if level in shares]
-        return len(own), level == reference, round(sum(own), 6)
+        called = judged["flag_rate"].get(level)
+        return len(own), bool(called and called.rest.hits), level == reference, round(sum(own), 6)
 
     return max(levels, key=fitness, default=None)
 
@@ -137,6 +139,6 @@ def add_segments(view: ModelView, evidence: Evidence) -> None:
     study = view.study
     for name, written in {study.dataset.name(written): written for written in study.spec.segments}.items():
         by_split = study.groups(f"segment {name}", grouping_of(name, study).column, pool=True)
-        reference = _reference(written, study, by_split)
+        reference = study.once(f"reference {name}", partial(_reference, written, study, by_split))
         for split, groups in by_split.items():
             _add_variable(view, name, split, groups, reference, evidence)

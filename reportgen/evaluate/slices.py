@@ -19,6 +19,7 @@ from reportgen.tables.data import Split
 from reportgen.tables.groups import Period
 from reportgen.tables.monitoring import PeriodStability
 from reportgen.tables.ranking import CONCENTRATION_METRICS, GRADE_METRICS, PROBABILITY_METRICS, RANKING_METRICS, Metric
+from reportgen.tables.row import plain
 from reportgen.tables.stability import Stability
 
 Topic = Callable[[ModelView, Evidence], None]
@@ -56,7 +57,7 @@ def _slice(study: Study, views: list[ModelView], period: Group, tables: Tables) 
     split, found = study.design.assessed_on, Evidence()
     design = replace(study.design, splits={split: period.cases})
     alone = Study(study.spec, study.policy, replace(study.dataset, dates=None), design)
-    alone.share_with(study, "grouping")
+    alone.share_with(study, "grouping", "reference")
     topics = dict.fromkeys(_topic(check, study) for check in study.spec.checks if not check.period)
     for view in views:
         own, part = Evidence(), ModelView(view.name, alone, _within(view.scores, split, period), view.choices)
@@ -68,7 +69,8 @@ def _slice(study: Study, views: list[ModelView], period: Group, tables: Tables) 
         ends = (row[f"observed_expected{end}"] for end in ("", "_lower", "_upper", "_p"))
         figures = dict(zip(("value", "lower", "upper", "p_value"), ends, strict=True))
         found.add(Metric(model=row.model, split=split, metric="observed_expected", **figures))
-    found.add(Split.from_saved({"split": split, "event_rate": row.event_rate} | period.size))
+    known = period.cases.known
+    found.add(Split.from_saved({"split": split, "event_rate": plain(known.mean(known.outcome))} | period.size))
     for drift in tables.where(PeriodStability, split=split, period=period.level):
         found.add(
             Stability(model=drift.model, variable=drift.variable, split=split, psi=drift.psi, p_value=drift.p_value)

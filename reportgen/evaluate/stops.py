@@ -4,11 +4,11 @@ import math
 from decimal import Decimal
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from reportgen.core.scores import Scale
 from reportgen.evaluate.printing import Printed, printed
 from reportgen.evaluate.study import ModelView
+from reportgen.stats.discrimination import hull_rates
 from reportgen.stats.tally import Tally
 
 SPREAD = 80
@@ -32,8 +32,7 @@ def _corners(scale: Scale, tally: Tally) -> list[Printed]:
     """Those of the ROC curve's convex hull. Whatever the costs, the cheapest cutoff is one of them."""
     if not tally.has_both_classes:
         return []
-    rates = isotonic_regression(tally.events / tally.rows, weights=tally.rows, increasing=False).x
-    corners = np.flatnonzero(np.diff(rates) < -1e-9)
+    corners = np.flatnonzero(np.diff(hull_rates(tally)) < -1e-9)
     kept = corners[:: math.ceil(len(corners) / MOST_CORNERS) or 1]
     return [printed(scale, tally.values[at], tally.values[at + 1], fewest=3) for at in kept]
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from propcache import cached_property
+from scipy.special import logit
 
 from reportgen.core.dataset import Category, Dataset
 from reportgen.core.design import Design
@@ -39,9 +40,9 @@ class Study:
                 self._found[key] = find()
         return self._found[key]
 
-    def share_with(self, other: "Study", kind: str) -> None:
-        """Take over what another has found, of a kind that does not depend on the design."""
-        self._found |= {key: found for key, found in other._found.items() if key.startswith(kind)}
+    def share_with(self, other: "Study", *kinds: str) -> None:
+        """Take over what another has found, of kinds that must not change with the rows."""
+        self._found |= {key: found for key, found in other._found.items() if key.startswith(kinds)}
 
     def groups(self, key: str, column: Category, pool: bool = False) -> dict[str, list[Group]]:
         """Each split's cases by the levels of a column."""
@@ -114,6 +115,14 @@ class ModelView:
         return (
             self._in_population[split][group.at].known if group else self.samples[split].at_prevalence(self.prevalence)
         )
+
+    @property
+    def to_prevalence(self) -> float:
+        """What to add to the log-odds so that they speak of the population, as those of a given probability do."""
+        if not (self.scores.fitted and self.prevalence):
+            return 0
+        fitting = self.study.design.fitting
+        return float(logit(self.prevalence) - logit(fitting.mean(fitting.outcome)))
 
     def mean_probability(self, sample: Sample) -> float:
         return sample.cases.mean(self.scale.shown(sample.scores)) if self.scale.is_probability else np.nan

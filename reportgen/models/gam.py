@@ -1,5 +1,6 @@
 """The generalised additive model, as mgcv fits it by default."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -81,4 +82,5 @@ def fit_gam(job: Job) -> Fitted:
             1 - fit.deviance * effect / linear.null_deviance(job),
         )
 
-    return linear.linear_model(job, matrix, fit.beta, describe, edf)
+    model = linear.linear_model(job, matrix, fit.beta, describe, edf)
+    return replace(model, runs_off=linear.runaway_rows(matrix, fit))

@@ -60,13 +60,13 @@ def fit_imputed_logit(job: Job) -> Fitted:
     for rows in fitting_rows:
         fits.append(fit := fit_logistic(x := matrix.transform(rows), job.outcome, weights=job.row_weights))
         covariances += [linear.robust(invert(fit.information), job, x, fit, job.row_weights)] if job.is_final else []
-    beta = np.mean([fit.beta for fit in fits], axis=0)
+    beta, worst = np.mean([fit.beta for fit in fits], axis=0), max(fits, key=lambda fit: fit.separated)
 
     def describe(evidence: Evidence) -> None:
         matrix.report_dropped(evidence)
         whole_freedom = max(job.cases.uncertainty.draws - len(beta), 1)
         _, covariance, freedom = rubin(np.array([fit.beta for fit in fits]), np.array(covariances), whole_freedom)
-        runaway = linear.runaway_columns(job, matrix, max(fits, key=lambda fit: fit.separated), evidence)
+        runaway = linear.runaway_columns(job, matrix, worst, evidence)
         linear.add_coefficients(evidence, job, matrix, beta, covariance, runaway, freedom=freedom)
         if not runaway:
             linear.add_collinearity(evidence, matrix, covariance)
@@ -85,4 +85,4 @@ def fit_imputed_logit(job: Job) -> Fitted:
             scores[has_gap] = model.score(own.ravel()).reshape(own.shape).mean(axis=0)
         return scores
 
-    return replace(model, score=score, mean_terms=None)
+    return replace(model, score=score, mean_terms=None, runs_off=linear.runaway_rows(matrix, worst))

@@ -13,9 +13,10 @@ from reportgen.core.findings import Evidence
 from reportgen.core.resampling import resample
 from reportgen.core.scores import Refit, Scale, Scores
 from reportgen.models.base import Fitted, Job, NotFitted
-from reportgen.models.families import family_of, fit, given_probabilities, out_of_fold
+from reportgen.models.families import family_of, fit, out_of_fold
 from reportgen.models.importance import add_importance
 from reportgen.models.matrix import matrix_for
+from reportgen.models.score_column import given_probabilities
 from reportgen.models.trials import trial_of
 from reportgen.spec.models import KINDS
 from reportgen.spec.schema import Spec

@@ -31,8 +31,8 @@ from reportgen.render.facts.summary import finding_groups
 from reportgen.render.framework import cross_reference
 from reportgen.render.labelling import labelled
 from reportgen.render.links import MARKS, linked
+from reportgen.render.theme import theme_of
 from reportgen.render.vocabulary import words_of
-from reportgen.support.resources import template_data
 from reportgen.tables.data import Split
 from reportgen.tables.ranking import METRICS
 from reportgen.tables.row import UnknownName
@@ -67,20 +67,6 @@ class Draft:
         if wanted not in self.panels:
             self.panels.append(wanted)
         return Markup(f"figures/{self.panels.index(wanted)}.svg")
-
-
-def theme_of(result: Result) -> dict[str, Any]:
-    """Each model keeps its colour, line and marker by its place in the spec."""
-    theme, colours = template_data("theme.toml", result.templates), result.run["spec"]["report"]["colours"]
-    palette = colours["models"] + theme["colours"][len(colours["models"]) :]
-    looks = {
-        name: {
-            "colour": palette[index % len(palette)],
-            "dashes": theme["dashes"][index % len(theme["dashes"])],
-        }
-        for index, name in enumerate(result.run["spec"]["models"])
-    }
-    return theme | {"accent": colours["accent"] or theme["accent"], "models": looks}
 
 
 def _known_metric(name: str) -> str:

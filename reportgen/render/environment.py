@@ -59,6 +59,7 @@ def _environment(dialect: Dialect, overrides: tuple[tuple[str, str], ...]) -> Im
         table_rows=layout.table_rows,
         column_shares=layout.column_shares,
         figure_width=layout.figure_width,
+        panels_across=layout.panels_across,
         aligned=layout.aligned,
         without_shortcodes=without_shortcodes,
         quoted=lambda text: Markup(json.dumps(str(text), ensure_ascii=False)),

@@ -16,6 +16,12 @@ def listing(grammar: Grammar, items: Iterable[object], most: int = 8, last: str 
     return formats.listing(items, most, pair, grammar["more"])
 
 
+def which_levels(grammar: Grammar, levels: list[str], rare: int) -> str:
+    """In brackets after a variable: those that may be named, and how many are too rare to be."""
+    named = [*levels, *[formats.plural(rare, *grammar["rare_levels"])] * bool(rare)]
+    return f" ({listing(grammar, named)})" if named else ""
+
+
 def spelled(grammar: Grammar, number: int) -> str:
     return grammar["numbers"][number] if number < len(grammar["numbers"]) else formats.count(number)
 
@@ -83,5 +89,5 @@ def _as_filter(function: Callable[..., str]) -> Callable[..., str]:
 
 FILTERS = {
     function.__name__: _as_filter(function)
-    for function in (listing, spelled, month, period, short_period, group, gap, change)
+    for function in (listing, which_levels, spelled, month, period, short_period, group, gap, change)
 } | {"check_title": pass_context(lambda context, check: check_title(context["words"], context["spec"], check))}

@@ -11,6 +11,7 @@ from urllib.parse import quote
 from reportgen.core.result import Result
 from reportgen.render.document import Panel, as_data_url
 from reportgen.render.environment import environment_for
+from reportgen.render.vocabulary import plain_words
 from reportgen.support.resources import template_data
 
 MARK = '<meta name="generator" content="reportgen">'
@@ -46,7 +47,7 @@ def index_page(kind: str, rows: Sequence[Mapping[str, Any]], page_folder: Path) 
             kind=kind,
             runs=[{**row, "link": _link(row["folder"], page_folder)} for row in rows],
             trends=[(row, drawn) for row in rows if "trend" in row and (drawn := _trend(row["trend"]))],
-            words=template_data("words.toml", {}),
+            words=plain_words(),
             theme=template_data("theme.toml", {}),
         )
         .encode()

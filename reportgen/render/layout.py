@@ -1,6 +1,7 @@
 """Template filters that lay out Markdown: sentences on one line, and the rows and widths of tables."""
 
 import re
+from collections.abc import Sized
 
 from markupsafe import Markup
 
@@ -46,6 +47,10 @@ def figure_width(rows: list[str]) -> int:
         for side, *cells in columns
         if side[-1] == ":"
     )
+
+
+def panels_across(panels: Sized) -> int:
+    return 2 if len(panels) == 4 else min(len(panels), 3)
 
 
 def aligned(rows: list[str]) -> Markup:

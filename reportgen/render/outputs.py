@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from html import unescape
 from typing import NamedTuple
@@ -59,7 +60,8 @@ def _drafted(result: Result, pages: Sequence[str], with_project: bool = False) -
     page.compose_pages(result, draft := Draft(), pages)
     if with_project:
         quarto.compose_quarto(result, draft)
-    return draft, figures.draw(result, draft.panels, "svg")
+    # A panel's arguments are whatever a template gave, and may not pass to another process.
+    return replace(draft, panels=[]), figures.draw(result, draft.panels, "svg")
 
 
 def _summary(result: Result) -> pdf.Printout:

@@ -82,7 +82,7 @@ def compose_quarto(result: Result, draft: Draft) -> None:
     draft.texts |= {name: data.decode() for name, data in attached.items()}
     logo = next(iter(_logo(result)), None)
     draft.texts["qmd"] = composer.render("report.qmd.j2", parts=parts, logo=logo, attached=list(attached))
-    stops = explorer_data(result)
+    stops = explorer_data(result) if any(part["name"] == "cutoffs" for part in parts) else None
     explorer = Composer(result, "html", draft).render("explorer.html.j2", explorer=stops) if stops else ""
     draft.texts["qmd_explorer"] = explorer
 

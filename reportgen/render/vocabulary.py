@@ -35,6 +35,13 @@ def _own_terms(own: Mapping[str, Any], counts_events: bool) -> dict[str, str]:
     return terms | ({"row": terms["case"], "rows": terms["cases"]} if own["case"] else {})
 
 
+def plain_words() -> dict[str, Any]:
+    """For a page about several runs, whose own words may differ."""
+    words = template_data("words.toml", {})
+    terms = said(said(words["term"], words["term"]), words["term"])
+    return said(words, terms | {capitalised(key): capitalised(text) for key, text in terms.items()})
+
+
 def words_of(result: Result) -> dict[str, Any]:
     run, words = result.run, template_data("words.toml", result.templates)
     own = run["spec"]["words"]

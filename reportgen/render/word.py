@@ -12,7 +12,7 @@ from docx.oxml.ns import nsdecls, qn
 from docx.shared import Mm, Pt, RGBColor
 
 from reportgen.core.result import Result
-from reportgen.render.document import theme_of
+from reportgen.render.theme import theme_of
 
 PAPER = {"a4": (210, 297), "letter": (215.9, 279.4)}
 MARGIN = 19

@@ -11,7 +11,7 @@ import xlsxwriter
 
 from reportgen.core.result import Result
 from reportgen.render.disclosure import without_mail_settings
-from reportgen.render.document import theme_of
+from reportgen.render.theme import theme_of
 from reportgen.tables import TABLES
 
 MAX_SHEET_ROWS = 1_048_575

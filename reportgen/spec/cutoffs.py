@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema, field_validator
 
 from reportgen.errors import suggest
-from reportgen.spec.fields import Mistake, OneOrMany, Section, Share
+from reportgen.spec.fields import Mistake, OneOrMany, Section, Share, refuse_repeats
 from reportgen.stats.criteria import CRITERIA, Criterion, find_criterion
 from reportgen.support import labels
 
@@ -121,7 +121,5 @@ class CutoffsSpec(Section):
     @field_validator("criteria")
     @classmethod
     def _no_repeats(cls, criteria: list[CutoffRequest]) -> list[CutoffRequest]:
-        for index, request in enumerate(criteria):
-            if request.label in (earlier.label for earlier in criteria[:index]):
-                raise Mistake(f"'{request.label}' is listed twice.", index)
+        refuse_repeats([request.label for request in criteria])
         return criteria

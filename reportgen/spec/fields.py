@@ -1,6 +1,7 @@
 """What every part of the spec shares."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema, model_validator
@@ -31,6 +32,7 @@ Text = Annotated[str, BeforeValidator(_as_text), WithJsonSchema({"type": ["strin
 OneOrMany = BeforeValidator(_as_list)
 Texts = Annotated[list[Text], BeforeValidator(_as_list, json_schema_input_type=list[Text] | Text)]
 Share = Annotated[float, Field(gt=0, lt=1)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
 
 
 class Mistake(ValueError):
@@ -42,6 +44,11 @@ class Mistake(ValueError):
 
     def at(self, *prefix: str | int) -> SpecError:
         return SpecError(str(self), *prefix, *self.path)
+
+
+def refuse_repeats(names: Sequence[str], *path: str) -> None:
+    for at in (at for at, name in enumerate(names) if name in names[:at]):
+        raise Mistake(f"'{names[at]}' is listed twice.", *path, at)
 
 
 def as_spec_error(errors: ValidationError, *prefix: str) -> SpecError:
@@ -72,16 +79,17 @@ class Section(BaseModel):
         given = cls.expand({} if given is None else given)
         if not isinstance(given, dict):
             return given
-        known = [field.alias or name for name, field in cls.model_fields.items()]
+        known = cls.keys_known()
         for name in given:
             if name not in known:
                 raise Mistake(f"'{name}' is not a known key. {suggest(str(name), known)}", name)
         return {name: value for name, value in given.items() if value is not None}
 
     @classmethod
+    def keys_known(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @classmethod
     def expand(cls, given: Any) -> Any:
         """Turn a short form into the full one."""
         return given
-
-
-Fraction = Annotated[float, Field(ge=0, le=1)]

@@ -17,8 +17,10 @@ from reportgen.errors import InputError, SpecError, SpecPath
 from reportgen.spec.data import DataSpec
 from reportgen.spec.fields import as_spec_error
 from reportgen.spec.mailable import mailable_key, suggestion_in, with_mailable_rule
+from reportgen.spec.models import ModelSpec
 from reportgen.spec.output import EmailSpec
-from reportgen.spec.schema import DEFAULT_MODELS, Spec, named_models
+from reportgen.spec.schema import DEFAULT_MODELS, Spec, named_models, named_segments
+from reportgen.spec.words import VariableWords, WordsSpec
 from reportgen.spec.yaml_tree import MAX_CHARACTERS, as_yaml, parse_yaml
 from reportgen.support.encoding import detect_encoding
 
@@ -56,8 +58,8 @@ class Origin:
 
     def _may_be_sql(self, path: SpecPath) -> bool:
         """Between braces, each comma of an unquoted query starts what YAML takes for another key."""
-        known = [field.alias or name for name, field in DataSpec.model_fields.items()]
-        return ("data", "query") in self.lines and len(path) == 2 and path[0] == "data" and path[1] not in known
+        is_unknown = len(path) == 2 and path[0] == "data" and path[1] not in DataSpec.keys_known()
+        return ("data", "query") in self.lines and is_unknown
 
 
 @dataclass(frozen=True)
@@ -79,14 +81,29 @@ def _copy(value: Any) -> Any:
     return [_copy(item) for item in value] if isinstance(value, list) else value
 
 
+def _in_full(path: list[str | int], given: Any, inner: str) -> Any:
+    """A short form written out, so that setting the key `inner` in it loses nothing."""
+    is_names = isinstance(given, list) and all(isinstance(name, str) for name in given) and not inner.isdecimal()
+    match path, given:
+        case ["models"], _:
+            return named_models(given or list(DEFAULT_MODELS))
+        case ["models", _], str():
+            return ModelSpec.expand(given)
+        case ["segments"], _ if isinstance(given, str) or is_names:
+            return named_segments(given)
+        case ["words"], str():
+            return WordsSpec.expand(given)
+        case ["words", "variables", _], str():
+            return VariableWords.expand(given)
+    return given if isinstance(given, dict | list) else {}
+
+
 def _override(tree: Any, setting: str) -> SpecPath:
     name, equals, text = setting.partition("=")
     if not equals:
         raise InputError(f"--set {setting}: write it as key=value, such as cutoffs.resamples=200.")
     path: list[str | int] = []
     parts = name.strip().split(".")
-    if parts[0] == "models" and len(parts) > 1:
-        tree["models"] = named_models(tree.get("models") or list(DEFAULT_MODELS))
     for part in parts:
         if not isinstance(tree, dict | list):
             raise InputError(f"--set {setting}: '{path[-1]}' is a single value, with no '{part}' inside it.")
@@ -97,8 +114,8 @@ def _override(tree: Any, setting: str) -> SpecPath:
         if len(path) == len(parts):
             is_yaml = text.lstrip()[:1] in ("[", "{", '"', "'", "") or text == "null" or "params" in path
             tree[step] = parse_yaml(text, f"--set {name}", tuple(path))[0] if is_yaml else text
-        elif isinstance(tree, dict) and not isinstance(tree.get(step), dict | list):
-            tree[step] = {}
+        elif isinstance(tree, dict):
+            tree[step] = _in_full(path, tree.get(step), parts[len(path)])
         tree = tree[step]
     return tuple(path)
 

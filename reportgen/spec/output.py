@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from reportgen.spec.fields import Mistake, OneOrMany, Section, Text
+from reportgen.spec.fields import Mistake, OneOrMany, Section, Text, refuse_repeats
 
 Format = Literal["html", "pdf", "summary", "qmd", "docx", "xlsx", "equation", "json"]
 Part = Literal["diagnostic_accuracy", "equation", "participants", "recalibration", "sample_size"]
@@ -62,7 +62,10 @@ def _address(address: str) -> str:
 
 
 def _host(host: str) -> str:
-    ascii_domain(host)
+    try:
+        ascii_domain(host).encode("idna")
+    except UnicodeError:
+        raise Mistake(f"'{host}' is not a valid host name.") from None
     return host
 
 
@@ -101,9 +104,7 @@ class DocumentSpec(Section):
 
     @model_validator(mode="after")
     def _ids_differ(self) -> Self:
-        ids = [entry.id for entry in self.findings]
-        for at in (at for at, name in enumerate(ids) if name in ids[:at]):
-            raise Mistake(f"'{ids[at]}' is listed twice.", "findings", at, "id")
+        refuse_repeats([entry.id for entry in self.findings], "findings")
         return self
 
 
@@ -127,9 +128,7 @@ class ReportSpec(Section):
 
     @model_validator(mode="after")
     def _no_repeats(self) -> Self:
-        for index, section in enumerate(self.sections):
-            if section in self.sections[:index]:
-                raise Mistake(f"'{section}' is listed twice.", "sections", index)
+        refuse_repeats(self.sections, "sections")
         return self
 
 

@@ -5,14 +5,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from reportgen.errors import suggest
-from reportgen.spec.fields import Mistake, OneOrMany, Section, Share, Text
+from reportgen.spec.fields import Fraction, Mistake, OneOrMany, Section, Share, Text
+from reportgen.support import labels
 from reportgen.tables.review import CODES
 
 # A group of fewer rows could point to a person, so it is pooled with others like it and never named.
 FEWEST_NAMED = 10
 POOLED_LEVEL = "(small groups)"
 
-Gap = Annotated[float, Field(ge=0, le=1)]
 Below1 = Annotated[float, Field(gt=0, le=1)]
 Above1 = Annotated[float, Field(ge=1)]
 Count = Annotated[int, Field(ge=0)]
@@ -25,10 +25,10 @@ class Policy(Section):
     alpha: Share = Field(0.05, description="The level of the tests between models.")
 
     leaking_auc: Below1 = Field(0.95, description="The AUC of one predictor alone that suggests leakage.")
-    material_lead: Gap = Field(0.005, description="A smaller lead in AUC does not decide the recommendation.")
-    small_loss: Gap = Field(0.01, description="The most AUC that simplicity or calibration may cost.")
-    material_auc_drop: Gap = Field(0.02, description="A fall in AUC that matters.")
-    large_auc_gap: Gap = Field(0.05, description="The gap in AUC that shows overfitting, or a recent fall.")
+    material_lead: Fraction = Field(0.005, description="A smaller lead in AUC does not decide the recommendation.")
+    small_loss: Fraction = Field(0.01, description="The most AUC that simplicity or calibration may cost.")
+    material_auc_drop: Fraction = Field(0.02, description="A fall in AUC that matters.")
+    large_auc_gap: Fraction = Field(0.05, description="The gap in AUC that shows overfitting, or a recent fall.")
     useful_auc: Below1 = Field(0.75, description="With few events, an interval up to here leaves the ranking open.")
 
     lowest_level: Below1 = Field(0.9, description="The lowest acceptable observed over expected.")
@@ -37,14 +37,18 @@ class Policy(Section):
     highest_group_level: Above1 = Field(1.25, description="The highest acceptable observed over expected in a segment.")
     lowest_slope: Below1 = Field(0.8, description="The lowest acceptable calibration slope.")
     highest_slope: Above1 = Field(1.25, description="The highest acceptable calibration slope.")
-    material_decile_gap: Gap = Field(0.2, description="The deciles' mean miss, as a share of the rarer outcome's rate.")
+    material_decile_gap: Fraction = Field(
+        0.2, description="The deciles' mean miss, as a share of the rarer outcome's rate."
+    )
 
     material_psi: float = Field(0.1, ge=0, description="A PSI that matters.")
-    material_rate_gap: Gap = Field(0.1, description="A gap in sensitivity or specificity between groups that matters.")
+    material_rate_gap: Fraction = Field(
+        0.1, description="A gap in sensitivity or specificity between groups that matters."
+    )
     lowest_clear_ratio: Below1 = Field(0.8, description="The lowest ratio of two protected groups' negative calls.")
-    unstable_span: Gap = Field(0.2, description="The sensitivity that an unstable cutoff's interval spans.")
+    unstable_span: Fraction = Field(0.2, description="The sensitivity that an unstable cutoff's interval spans.")
     inflated_variance: Above1 = Field(5, description="The GVIF that shows collinearity.")
-    material_share_of_rows: Gap = Field(0.05, description="Of rows that are left out, new in kind, or separated.")
+    material_share_of_rows: Fraction = Field(0.05, description="Of rows that are left out, new in kind, or separated.")
 
     prudence: Share = Field(0.9, description="The confidence of a low-default grade's upper bound.")
 
@@ -75,6 +79,12 @@ class Acceptance(Section):
         if code not in CODES:
             raise Mistake(f"'{code}' is no finding. {suggest(code, CODES)}")
         return code
+
+    def covers(self, code: str, model: str | None, variable: str | None) -> bool:
+        pairs = ((self.model, model), (self.variable, variable))
+        return self.finding == code and all(
+            wanted is None or labels.key(wanted) == labels.key(found or "") for wanted, found in pairs
+        )
 
 
 class PolicySpec(Policy):

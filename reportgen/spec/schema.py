@@ -106,11 +106,18 @@ class Spec(Section):
     def champion_cutoff(self) -> float | None:
         return self.models[self.champion_name].cutoff if self.champion_name else None
 
+    @property
+    def cutoff_labels(self) -> list[str]:
+        requests = (request for model in self.models.values() for request in self.cutoffs.requests(True, model.cutoff))
+        matched = [MATCHED] * (self.is_for_credit and self.champion_cutoff is not None)
+        return [*dict.fromkeys(request.label for request in requests), *matched]
+
     def asks_for(self, part: Part, table: str) -> bool:
         return part in self.report.include or any(check.source[0] == table for check in self.checks)
 
     def members(self, stack: str) -> list[str]:
-        return self.models[stack].of or [name for name, model in self.models.items() if model.kind != "stack"]
+        named = [labels.find(member, self.models) or member for member in self.models[stack].of]
+        return named or [name for name, model in self.models.items() if model.kind != "stack"]
 
     @model_validator(mode="after")
     def _profit_has_its_stakes(self) -> Self:
@@ -174,9 +181,9 @@ class Spec(Section):
         for name, model in self.models.items():
             if labels.find(name, self.models) != name or not 0 < len(name.strip()) <= 60:
                 raise Mistake("each model needs a name of its own, of at most 60 characters.", "models", name)
-            response = model.parsed.response
-            if response and labels.key(response) != labels.key(self.data.target or self.data.events or ""):
-                message = f"the formula explains '{response}', but the target is '{self.data.target}'."
+            response, target = model.parsed.response, self.data.target or self.data.events or ""
+            if response and labels.key(response) != labels.key(target):
+                message = f"the formula explains '{response}', but the target is '{target}'."
                 raise Mistake(message, "models", name, "formula")
             if self.data.weight and model.imbalance in ("undersample", "oversample"):
                 raise Mistake(
@@ -184,7 +191,7 @@ class Spec(Section):
                 )
             if model.kind == "stack":
                 others = [other for other, spec in self.models.items() if spec.kind != "stack"]
-                for member in set(model.of) - set(others):
+                for member in (member for member in model.of if not labels.find(member, others)):
                     raise Mistake(f"'{member}' cannot be stacked. {suggest(member, others)}", "models", name, "of")
                 if len(set(self.members(name))) < 2:
                     raise Mistake("a stack needs at least two other models.", "models", name)
@@ -197,7 +204,7 @@ class Spec(Section):
         shown = [labels.key(model.label or name) for name, model in self.models.items()]
         for name in (name for name, label in zip(self.models, shown, strict=True) if shown.count(label) > 1):
             raise Mistake("each model needs a label of its own.", "models", name, "label")
-        criteria = [MATCHED, *(request.label for request in self.cutoffs.requests(True, current=1))]
+        criteria = [*self.cutoff_labels, CURRENT, MATCHED]
         for name in (name for name in self.words.cutoffs if not labels.find(name, criteria)):
             raise Mistake(f"'{name}' is no cutoff in this spec. {suggest(name, criteria)}", "words", "cutoffs", name)
         for path, wanted in named.items():
@@ -232,9 +239,7 @@ class Spec(Section):
 
     @model_validator(mode="after")
     def _checks_name_models(self) -> Self:
-        criteria = [request.label for request in self.cutoffs.requests(probability=True)]
-        criteria += [CURRENT] * any(model.cutoff is not None for model in self.models.values())
-        criteria += [MATCHED] * (self.is_for_credit and self.champion_cutoff is not None)
+        criteria = self.cutoff_labels
         for index, check in enumerate(self.checks):
             for name, valid in (("model", self.models), ("against", self.models), ("criterion", criteria)):
                 wanted = getattr(check, name)

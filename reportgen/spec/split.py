@@ -25,6 +25,11 @@ def _first_day(given: Any) -> Any:
 FirstDay = Annotated[date, BeforeValidator(_first_day, json_schema_input_type=date | str | int)]
 
 
+def _rest(first: float, second: float) -> float:
+    """A rounding error must not leave room for a third split."""
+    return rest if abs(rest := 1 - first - second) > 1e-12 else 0
+
+
 class SplitSpec(Section):
     column: Text | None = Field(None, description="A column that holds train, validation or test.")
     train: Fraction | None = None
@@ -60,8 +65,8 @@ class SplitSpec(Section):
             return 0.6, 0.2, 0.2
         validation = self.validation or 0
         if self.train is None:
-            return 1 - validation - (self.test or 0), validation, self.test or 0
-        return self.train, validation, max(1 - self.train - validation, 0) if self.test is None else self.test
+            return _rest(validation, self.test or 0), validation, self.test or 0
+        return self.train, validation, max(_rest(self.train, validation), 0) if self.test is None else self.test
 
     @model_validator(mode="after")
     def _one_method(self) -> Self:

@@ -127,11 +127,11 @@ class Cases:
         rate = known.event_rate()
         return min(rate.hits, rate.rest.hits)
 
+    def share(self, marked: Bools) -> Share:
+        return self.uncertainty.share(self.total(marked), self.total(), lambda: (marked, np.ones(len(self))))
+
     def event_rate(self) -> Share:
-        known = self.known
-        return known.uncertainty.share(
-            known.total(known.outcome), known.total(), lambda: (known.outcome, np.ones(len(known)))
-        )
+        return self.known.share(self.known.outcome)
 
     def total_estimate(self, values: Floats) -> Estimate:
         """The weighted sum in the weights' own units, with the error that it has in a sample of this size."""

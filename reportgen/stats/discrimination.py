@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import isotonic_regression
+from scipy.optimize import brentq, isotonic_regression
 from scipy.special import expit, logit, ndtr
 
-from reportgen.stats import Floats, Ints, ratio
+from reportgen.stats import Z95, Floats, Ints, ratio
+from reportgen.stats.cases import Cases
 from reportgen.stats.intervals import Estimate, critical, wald
 from reportgen.stats.sample import Sample
 from reportgen.stats.tally import Tally
@@ -51,13 +52,29 @@ def auc_error(sample: Sample) -> Error:
 def auc_interval(area: float, error: Error) -> Estimate:
     """On the log-odds scale, which covers better than area ± error where events are few or the area is high."""
     if not 0 < area < 1 or not error.value > 0:
-        return Estimate(area, area, area) if error.value == 0 else Estimate(area)
+        return Estimate(area, area, area) if error.value == 0 and 0 < area < 1 else Estimate(area)
     margin = critical(error.freedom) * error.value / (area * (1 - area))
     return Estimate(area, float(expit(logit(area) - margin)), float(expit(logit(area) + margin)))
 
 
-def auc_estimate(sample: Sample) -> Estimate:
-    return auc_interval(auc(sample.tally), auc_error(sample))
+def _reach_of_perfect(cases: Cases) -> float:
+    """How far from 1 the true AUC may be where no pair is out of order: Newcombe (2006), method 5."""
+    events, others = cases.draws(cases.outcome), cases.draws(~cases.outcome)
+
+    def excess(area: float) -> float:
+        spread = 1 + ((events + others) / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))
+        return 1 - area - Z95**2 * area * spread / (events * others)
+
+    return 1 - float(brentq(excess, 0, 1))
+
+
+def auc_estimate(sample: Sample, error: Error | None = None) -> Estimate:
+    """`error` is the sample's own, where that is at hand."""
+    area, error = auc(sample.tally), error or auc_error(sample)
+    if min(area, 1 - area) < 1e-12 and error.value >= 0:
+        reach = _reach_of_perfect(sample.cases.known)
+        return Estimate(area, 1 - reach, 1.0) if area > 0.5 else Estimate(area, 0.0, reach)
+    return auc_interval(area, error)
 
 
 def row_placements(sample: Sample) -> Floats:
@@ -115,13 +132,17 @@ def roc_outline(tally: Tally, points: int) -> Ints:
     return corners[np.unique(np.searchsorted(length, np.linspace(0, 2, points) - 1e-11))]
 
 
+def hull_rates(tally: Tally) -> Floats:
+    """The event rate at each value, along the ROC curve's convex hull."""
+    return isotonic_regression(tally.events / tally.rows, weights=tally.rows, increasing=False).x
+
+
 def hull_cost_ratios(tally: Tally) -> Callable[[float], Floats]:
     """For a cutoff: false alarms per extra event just above it and just below it, along the ROC curve's convex hull.
 
     A cutoff on the hull gives the lowest total cost when a miss is worth between those two numbers of false alarms.
     """
-    rates = isotonic_regression(tally.events / tally.rows, weights=tally.rows, increasing=False).x
-    rates = np.concatenate([[1], rates, [0]])
+    rates = np.concatenate([[1], hull_rates(tally), [0]])
 
     def at(cutoff: float) -> Floats:
         with np.errstate(divide="ignore"):

@@ -71,12 +71,12 @@ def rate_gap(high: Estimate, low: Estimate) -> Estimate:
 
 
 def rate_ratio(hits: float, n: float, base_hits: float, base_n: float) -> Estimate:
-    """Katz's log interval for the ratio of two independent rates."""
+    """Katz's log interval for the ratio of two independent rates. Without a hit, the bound is that of half a hit."""
     if not (n and base_hits):
         return Estimate()
-    value = hits / n / (base_hits / base_n)
     if not hits:
-        return Estimate(value)
+        return Estimate(0.0, 0.0, rate_ratio(0.5, n, base_hits, base_n).upper)
+    value = hits / n / (base_hits / base_n)
     spread = math.exp(Z95 * math.sqrt(max(1 / hits - 1 / n + 1 / base_hits - 1 / base_n, 0)))
     return Estimate(value, value / spread, value * spread)
 

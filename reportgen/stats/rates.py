@@ -58,5 +58,4 @@ class Rates:
     @cached_property
     def flag_rate(self) -> Share:
         """It needs no outcome, so pending cases count."""
-        cases, called = self.sample.cases, self.sample.scores >= self.cutoff
-        return cases.uncertainty.share(cases.total(called), cases.total(), lambda: (called, np.ones(len(called))))
+        return self.sample.cases.share(self.sample.scores >= self.cutoff)

@@ -7,7 +7,7 @@ from scipy.optimize import brentq
 from scipy.special import betainc, betaincinv, ndtr, ndtri, stdtr
 
 from reportgen.stats import ALPHA, Floats, ratio
-from reportgen.stats.intervals import Share
+from reportgen.stats.intervals import Share, jeffreys_p
 
 POWER = 0.8
 _NODES = 48
@@ -53,11 +53,11 @@ def prudent_bound(pooled: Share, confidence: float, correlation: float | None) -
 def detectable_ratio(n: float, probability: float) -> float:
     """The multiple of the probability at which Jeffreys' test would reject four times in five."""
     low, high = -1, math.floor(n)
-    if not (0 < probability < 1 and betainc(high + 0.5, n - high + 0.5, probability) < ALPHA):
+    if not (0 < probability < 1 and jeffreys_p(high, n, probability) < ALPHA):
         return math.nan
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (low, middle) if betainc(middle + 0.5, n - middle + 0.5, probability) < ALPHA else (middle, high)
+        low, high = (low, middle) if jeffreys_p(middle, n, probability) < ALPHA else (middle, high)
     # So few are expected that the test rejects even without an event.
     return float(betaincinv(high, n - high + 1, POWER)) / probability if high else math.nan
 

@@ -96,7 +96,7 @@ def prepare_swap(folder: Path, files: Mapping[str, bytes], manifest: bytes) -> N
 
 
 def swap(folder: Path, arriving: Iterable[str], leaving: Iterable[str]) -> None:
-    """WantedColumns `alone_in` and `prepare_swap`."""
+    """Needs `alone_in` and `prepare_swap`."""
     for name in leaving:
         with naming(path := folder / name):
             if path.is_dir():

@@ -125,8 +125,8 @@ def save_run(
     return out
 
 
-def add_files(run: SavedRun, files: Mapping[str, bytes]) -> None:
-    """Add formats to a run. Where that would change a file it has, the run is first copied under earlier/."""
+def add_files(run: SavedRun, files: Mapping[str, bytes], is_draft: bool = False) -> None:
+    """Add formats to a run. Where that would change a file other than a draft, it is first copied under earlier/."""
     with alone_in(run.folder):
         _refuse_foreign_files(run.folder, files)
         run = SavedRun.open(run.folder)
@@ -134,7 +134,7 @@ def add_files(run: SavedRun, files: Mapping[str, bytes]) -> None:
         new = {name: data for name, data in files.items() if held.get(name) != data}
         hashes = run.manifest["files"] | _hashes(files)
         prepare_swap(run.folder, new, _manifest(run.manifest, run.spec_folder, run.folder, hashes))
-        with _archived(run) if new.keys() & held.keys() else nullcontext():
+        with _archived(run) if new.keys() & held.keys() and not is_draft else nullcontext():
             swap(run.folder, new, new)
 
 

@@ -137,6 +137,15 @@ def odds_ratios(values: list[float | None]) -> list[str]:
     return [fixed(value, digits) if digits else significant(value) for value in values]
 
 
+def as_printed(cutoff: str, as_log_odds: bool) -> str:
+    return "log-odds " * as_log_odds + re.sub("^-", "−", cutoff)
+
+
+def unbracketed(text: str) -> str:
+    """To stand in brackets itself: "Policy (2024)" as "Policy, 2024"."""
+    return re.sub(r" ?\(([^()]*)\)$", r", \1", text)
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -177,6 +186,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     for function in (
         *(amount, brief, typical, times, capitalised, distinct_percents),
         *(fixed, count, significant, probability, percent, p_value, p_equals, beside, exact, distinct_numbers),
-        *(outwards, odds_ratios, uncapitalised, paragraphs, plural),
+        *(as_printed, unbracketed, outwards, odds_ratios, uncapitalised, paragraphs, plural),
     )
 }

@@ -18,9 +18,14 @@ def tidy(text: str) -> str:
     return repr(float(text)) if _SMALL.fullmatch(text) else text
 
 
-@lru_cache(4096)
 def key(text: str) -> str:
     """What two spellings must share to match."""
+    # A subclass of str may compare as something else, which would mislead the cache.
+    return _key(str(text))
+
+
+@lru_cache(4096)
+def _key(text: str) -> str:
     return tidy(unicodedata.normalize("NFKC", text)).casefold()
 
 

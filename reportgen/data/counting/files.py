@@ -17,9 +17,10 @@ from reportgen.data.counting import statements
 from reportgen.data.counting.plan import Plan
 from reportgen.data.counting.reduction import ISO_IN_UTC, counted
 from reportgen.data.readers.layout import find_layout
+from reportgen.data.readers.names import Select
 from reportgen.data.readers.packing import is_packed
 from reportgen.data.readers.parquet import SUFFIXES, folder_hash, parts_with_rows
-from reportgen.data.readers.raw import RawTable, Select, file_hash, refusal
+from reportgen.data.readers.raw import RawTable, file_hash, refusal
 from reportgen.data.readers.text import Text
 from reportgen.data.typing.cells import gap_spellings
 from reportgen.spec.data import DataSpec
@@ -62,7 +63,9 @@ class Files:
         column: Any = sql.column(sql.quoted_name(title, quote=True))
         if holds != "labels" and title in self.texts:
             text: Any = sql.func.trim(column)
-            text = sql.case((text.not_in(gap_spellings(self.spec, title)), text))
+            text = sql.case(
+                (sql.func.lower(text).not_in([gap.lower() for gap in gap_spellings(self.spec, title)]), text)
+            )
             column = self._numbers(text, title) if holds == "numbers" else self._times(text)
         elif holds == "dates" and title in self.zoned:
             raise refusal(self.name, f": {_ZONED.format(title)}", "its times are not in UTC")

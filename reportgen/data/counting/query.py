@@ -8,7 +8,8 @@ import sqlalchemy as sql
 
 from reportgen.data.counting.plan import Plan
 from reportgen.data.counting.reduction import counted
-from reportgen.data.readers.raw import RawTable, Select, refusal
+from reportgen.data.readers.names import Select
+from reportgen.data.readers.raw import RawTable, refusal
 from reportgen.data.readers.sql import NAME, Query
 from reportgen.spec.data import DataSpec
 

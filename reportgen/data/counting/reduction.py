@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from reportgen.core.dataset import MAX_LEVELS
 from reportgen.data.counting import statements
 from reportgen.data.counting.plan import Plan
-from reportgen.data.readers.raw import Select, pick_columns
+from reportgen.data.readers.names import Select, pick_columns
 from reportgen.data.readers.typed import TypedTable, text_or_numbers, typed_table
 from reportgen.errors import SpecError
 from reportgen.stats import Floats, Ints
@@ -138,7 +138,7 @@ def _lines(engine: Engine, titles: dict[str, str], plan: Plan) -> tuple[pa.Table
 
 def counted(engine: Engine, select: Select, plan_of: Callable[[], Plan], kind: str) -> TypedTable:
     """`plan_of` is asked once `select` has seen the header."""
-    titles = {name: engine.header[at] for name, at in pick_columns(engine.name, engine.header, select).items()}
+    titles = pick_columns(engine.name, engine.header, select)
     lines, grouped = _lines(engine, titles, plan_of())
     columns, n = {name: lines[str(at)] for at, name in enumerate(titles)}, lines["n"].to_numpy()
     table = typed_table(engine.name, columns | {"": lines["n"]}, kind)

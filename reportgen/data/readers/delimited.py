@@ -12,7 +12,8 @@ from pyarrow import csv as arrow_csv
 
 from reportgen.data.readers.capacity import refuse_too_many
 from reportgen.data.readers.layout import Layout, find_layout, without_footer
-from reportgen.data.readers.raw import RawTable, Select, advice_on_guess, file_hash, read_columns, refusal
+from reportgen.data.readers.names import Select, read_columns
+from reportgen.data.readers.raw import RawTable, advice_on_guess, file_hash, refusal
 from reportgen.data.readers.records import MAX_CELL, NOT_A_ROW, Record, has_open_quote
 from reportgen.data.readers.text import Text
 from reportgen.errors import InputError

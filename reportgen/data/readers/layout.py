@@ -13,8 +13,9 @@ from reportgen.data.readers.header import (
     target_position,
     used_columns,
 )
+from reportgen.data.readers.names import names_rows
 from reportgen.data.readers.notes import filled, footer_length
-from reportgen.data.readers.raw import names_rows, refusal
+from reportgen.data.readers.raw import refusal
 from reportgen.data.readers.records import Record, records
 from reportgen.data.readers.text import Text
 from reportgen.spec.data import DataSpec

@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.data.readers.capacity import refuse_too_many
-from reportgen.data.readers.raw import Select, file_hash, pick_columns
+from reportgen.data.readers.names import Select, pick_columns
+from reportgen.data.readers.raw import file_hash
 from reportgen.data.readers.typed import PANDAS_INDEX, TypedTable, common_order, typed_table
 from reportgen.errors import InputError
 from reportgen.spec.data import DataSpec
@@ -65,7 +66,7 @@ def _header(file: Any, partitions: dict[str, str | None]) -> list[str]:
 def _read(path: Path, name: str, select: Select, partitions: dict[str, str | None]) -> TypedTable:
     with _opened(path, name) as file:
         header = _header(file, partitions)
-        picked = {column: header[at] for column, at in pick_columns(name, header, select).items()}
+        picked = pick_columns(name, header, select)
         refuse_too_many(name, rows := file.metadata.num_rows, len(picked))
         table = file.read([title for title in picked.values() if title in file.schema_arrow.names])
     columns = {

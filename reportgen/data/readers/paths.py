@@ -4,9 +4,9 @@ import glob
 import re
 from pathlib import Path, PurePosixPath
 
-from reportgen.data.readers.name_dates import latest_by_name, readings_of
 from reportgen.data.readers.parquet import SUFFIXES, holds_parquet, is_parquet, parts_of
 from reportgen.errors import SpecError, suggest
+from reportgen.support.name_dates import latest_by_name, readings_of
 
 _WILD = re.compile(r"[*?\[]")
 _BESIDE_DATA = re.compile(

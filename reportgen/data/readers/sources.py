@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, Protocol
 import pyarrow as pa
 
 from reportgen.data.readers.delimited import read_delimited
+from reportgen.data.readers.names import Select
 from reportgen.data.readers.parquet import SUFFIXES, read_parquet, read_parquet_folder
 from reportgen.data.readers.paths import resolve
-from reportgen.data.readers.raw import RawTable, Select, refusal
+from reportgen.data.readers.raw import RawTable, refusal
 from reportgen.data.readers.sql import read_query
 from reportgen.data.readers.statistical import FORMATS, read_statistical
 from reportgen.data.readers.steady import held_steady

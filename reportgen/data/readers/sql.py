@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from reportgen.data.readers.capacity import refuse_too_many
 from reportgen.data.readers.database import Outcome, engine_for, with_connection
-from reportgen.data.readers.raw import RawTable, Select, column_of, read_columns
+from reportgen.data.readers.names import Select, read_columns
+from reportgen.data.readers.raw import RawTable, column_of
 from reportgen.data.readers.typed import typed_table
 from reportgen.errors import SpecError
 from reportgen.spec.data import DataSpec

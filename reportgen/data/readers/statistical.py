@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from reportgen.data.readers.counted_dates import as_moments, counts_years
-from reportgen.data.readers.raw import RawTable, Select, file_hash, pick_columns
+from reportgen.data.readers.names import Select, pick_columns
+from reportgen.data.readers.raw import RawTable, file_hash
 from reportgen.data.readers.typed import from_series, typed_table
 from reportgen.errors import InputError
 from reportgen.spec.data import DataSpec
@@ -66,7 +67,7 @@ def read_statistical(path: Path, name: str, spec: DataSpec, select: Select) -> R
     encoding = spec.encoding and _iconv_name(spec.encoding)
     try:
         names = read(path, metadataonly=True, encoding=encoding)[1].column_names
-        picked = {column: names[at] for column, at in pick_columns(name, names, select).items()}
+        picked = pick_columns(name, names, select)
         frame, about = read(path, usecols=list(picked.values()), encoding=encoding, disable_datetime_conversion=True)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise InputError(f"{name} cannot be read: {error}. If its text is at fault, set data.encoding.") from None

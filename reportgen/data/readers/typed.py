@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.data.readers.raw import RawTable, Select, cell_text, column_of, read_columns
+from reportgen.data.readers.names import Select, read_columns
+from reportgen.data.readers.raw import RawTable, cell_text, column_of
 from reportgen.errors import InputError
 
 PANDAS_INDEX = "__index_level_"

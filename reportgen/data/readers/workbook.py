@@ -18,8 +18,9 @@ from reportgen.data.readers.header import (
     target_position,
     used_columns,
 )
+from reportgen.data.readers.names import Select, read_columns
 from reportgen.data.readers.notes import filled, footer_length
-from reportgen.data.readers.raw import RawTable, Select, cell_text, column_of, file_hash, read_columns, refusal
+from reportgen.data.readers.raw import RawTable, cell_text, column_of, file_hash, refusal
 from reportgen.errors import SpecError, suggest
 from reportgen.spec.data import DataSpec
 from reportgen.support import labels

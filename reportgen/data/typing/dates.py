@@ -70,7 +70,9 @@ def _other_spellings(texts: pd.Series) -> pd.Series:
     dates = _read(quarters[0] + quarters[1].map({"1": "01", "2": "04", "3": "07", "4": "10"}).astype("str"), "%Y%m")
     untimed = texts.str.replace(r"[: ]\d\d[:.]\d\d[:.]\d\d[.\d]*( [AP]M)?$", "", regex=True)
     for pattern in _OTHER_FORMS:
-        dates = dates.fillna(_read(untimed[dates.isna() & ~texts.str.fullmatch(r"\d{5}|\d{7}")], pattern))
+        # pandas takes one digit for a month or a day, and so would read the period 202413 as 3 January.
+        unfit = untimed.str.fullmatch(r"\d{5,7}" if pattern == "%Y%m%d" else r"\d{5}|\d{7}")
+        dates = dates.fillna(_read(untimed[dates.isna() & ~unfit], pattern))
     rest = texts[dates.isna()]
     named = rest[rest.str.contains(_NAMED_MONTH) & rest.str.contains(r"\d{4}|\d\D+\d\d")]
     serials = pd.to_numeric(rest, errors="coerce").astype(float)

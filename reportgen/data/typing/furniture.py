@@ -36,8 +36,13 @@ def _heads_numbers(source: RawTable, row: int, target: str) -> bool:
     return "word" in heads and "number" not in heads
 
 
-def _says_total(source: RawTable, row: int) -> bool:
-    return any(_TOTAL.fullmatch(texts[0].as_py() or "") for texts in _texts(source, row, 1).values())
+def _says_total(source: RawTable, row: int, middle: Bools) -> bool:
+    """`middle` marks rows that are surely cases. A word that they have too is a category, as a rating of "average"."""
+    return any(
+        _TOTAL.fullmatch(texts[0].as_py() or "")
+        and texts[0] not in source.columns[name].filter(middle).unique().cast(pa.string())
+        for name, texts in _texts(source, row, 1).items()
+    )
 
 
 def _holds_a_sum(source: RawTable, row: int, others: Bools) -> bool:
@@ -78,7 +83,11 @@ def find_furniture(source: RawTable, target: str, outcomes: Category, declared: 
             found[row] = "header"
     last = int(np.flatnonzero(outcomes.codes >= 0).max(initial=0))
     ending = range(max(last + 1 - ROWS_AT_AN_END, 0), min(last + 1 + ROWS_AT_AN_END, len(source)))
-    signs = {row: _says_total(source, row) + (not has_an_outcome(row)) for row in (0, *ending) if row not in found}
+    middle = outcomes.codes >= 0
+    middle[:1] = middle[ending.start :] = False
+    signs = {
+        row: _says_total(source, row, middle) + (not has_an_outcome(row)) for row in (0, *ending) if row not in found
+    }
     suspects = [row for row, shown in signs.items() if shown]
     others = ~np.isin(np.arange(len(source)), [*found, *(row for row in suspects if signs[row] == 2)])
     for row in suspects:

@@ -1,9 +1,11 @@
 """What may be said of the institution's own policy."""
 
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
 from reportgen.render.facts.report import Report
+from reportgen.spec.policy import Acceptance
 from reportgen.tables.review import Check, Finding
 
 
@@ -17,11 +19,12 @@ class CheckFacts:
 
 def check_facts(report: Report) -> CheckFacts:
     run, findings = report.result.run, report.tables.where(Finding)
+    # A model or a variable may bear its label here.
+    raised = [(f.code, *(getattr(about, "name", about) for about in (f.model, f.variable))) for f in findings]
     return CheckFacts(
         thresholds=run["own_thresholds"],
         acceptances=[
-            entry
-            | {"covers": sum((found.code, found.accepted) == (entry["finding"], entry["reason"]) for found in findings)}
+            entry | {"covers": sum(starmap(Acceptance.model_construct(**entry).covers, raised))}
             for entry in run["spec"]["policy"]["accept"]
         ],
     )

@@ -18,7 +18,7 @@ class Standing:
     widest_differs_alone: bool
     """Whether it would count as a difference if it were the only test."""
     margin: float | None
-    """The widest half of an AUC's interval."""
+    """The widest half of an AUC's interval, for the user's own templates."""
     reach: float | None
     """The largest gap that an inconclusive comparison leaves open."""
     better: list[Comparison]

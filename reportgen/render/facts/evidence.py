@@ -14,7 +14,6 @@ _SHOWN_IN = {
     "optimism": "optimism",
     "gains": "gains",
     "paired_rates": "paired",
-    "nested": "pairs",
     "sample_sizes": "sample-size",
     "recalibration": "recalibration calibration",
     "not_fitted not_converged fits": "models",

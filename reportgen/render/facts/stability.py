@@ -7,6 +7,7 @@ from reportgen.render.facts.timeline import PLACES_IN_GRID
 from reportgen.tables.data import Split
 from reportgen.tables.groups import Period
 from reportgen.tables.monitoring import PeriodGrade, PeriodStability
+from reportgen.tables.review import PastRun
 from reportgen.tables.stability import Stability
 
 PERIODS_LISTED = 60
@@ -35,6 +36,18 @@ class StabilityFacts:
     """What each period's PSI is against: train, or the first period."""
     watched: dict[str, dict[str, PeriodStability]]
     """By variable and period, the variable that has drifted most first."""
+    still: int
+    """So many more variables have a negligible PSI in every period."""
+    negligible: float
+    trends: list[str]
+    """The figures to draw over the runs. None, unless one of them has changed."""
+
+
+def _trends(report: Report) -> list[str]:
+    runs = report.tables.where(PastRun, model=report.focus.model)
+    values = {name: [run[name] for run in runs] for name in ("auc", "psi", "observed_expected")}
+    drawn = [name for name, own in values.items() if sum(value is not None for value in own) > 1]
+    return drawn if any(len(set(values[name])) > 1 for name in drawn) else []
 
 
 def stability_facts(report: Report) -> StabilityFacts:
@@ -55,11 +68,16 @@ def stability_facts(report: Report) -> StabilityFacts:
     for row in sorted(by_period, key=lambda row: (not row.drift, -(row.psi or 0))):
         if row.variable:
             watched.setdefault(row.variable, {})[row.period] = row
+    negligible = round(report.policy.material_psi / 10, 12)
+    still = [name for name, own in watched.items() if all((row.psi or 0) < negligible for row in own.values())]
     return StabilityFacts(
         mix=mix if by_period else [],
         grades=list(dict.fromkeys(row.grade for row in tables.where(PeriodGrade, model=report.focus.model))),
         against=by_period[0].against if by_period else None,
-        watched=watched,
+        watched={name: own for name, own in watched.items() if name not in still},
+        still=len(still),
+        negligible=negligible,
+        trends=_trends(report),
         measured=measured,
         drifted=[row for row in measured if row.drift],
         is_steady={row.drift for row in measured} - {None} == {False},

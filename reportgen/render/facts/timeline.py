@@ -40,7 +40,6 @@ class Track:
     place: str
     """The latest in which the check could be judged."""
     latest: CheckCell
-    previous: CheckCell | None
     breached: list[str]
     """The unbroken places up to the latest in which it was past a limit."""
     limit: str | None
@@ -64,11 +63,11 @@ def _track(check: Check, cells: dict[str, CheckCell], places: list[str]) -> Trac
     if not judged:
         return None
     breached = list(takewhile(lambda place: cells[place].status in _BREACHED, reversed(judged)))[::-1]
-    latest, previous = cells[judged[-1]], cells[judged[-2]] if judged[1:] else None
+    latest = cells[judged[-1]]
     limit = breach(latest.value, check)
     news = _news([cells[place].status for place in judged], len(breached))
     # An earlier run was judged by the limits of its time.
-    return Track(check, cells, judged[-1], latest, previous, breached, limit, news if limit or not breached else None)
+    return Track(check, cells, judged[-1], latest, breached, limit, news if limit or not breached else None)
 
 
 @dataclass(frozen=True)

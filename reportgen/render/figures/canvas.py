@@ -15,8 +15,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from reportgen.core.result import Result
-from reportgen.render.document import theme_of
 from reportgen.render.labelling import labelled
+from reportgen.render.theme import theme_of
 from reportgen.render.vocabulary import words_of
 from reportgen.support.formats import distinct_numbers
 

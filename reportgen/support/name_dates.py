@@ -74,6 +74,15 @@ def readings_of(name: str, shared: int = 0) -> Readings:
     return {}
 
 
+def day_in(name: str) -> str | None:
+    """Where the name can mean only one day or month. A quarter's number is read only to put names in order."""
+    readings = set(readings_of(name).values())
+    if len(readings) != 1 or re.search(r"(?i)(?<![a-z])q[1-4]", name):
+        return None
+    year, month, day = readings.pop()
+    return date(year, month, day or 1).isoformat() if year else None
+
+
 def _latest_by_year(names: list[str], shared: int) -> list[list[str]]:
     """A year alone counts only where it singles out one name."""
     years = {name: re.findall(rf"(?<![^\W_]){_YEAR}(?![^\W_])", name[shared:])[-1:] for name in names}
