@@ -17,6 +17,7 @@ from reportgen.checks.history import Earlier, add_history, find_stalled_feed
 from reportgen.checks.recommendation import add_recommendation
 from reportgen.checks.review import Review
 from reportgen.checks.weighing import apply_policy, set_other_models_aside, set_symptoms_aside
+from reportgen.core.dataset import Dataset
 from reportgen.core.findings import Evidence
 from reportgen.core.result import Result
 from reportgen.data.prepare import Prepared, prepare
@@ -29,12 +30,14 @@ from reportgen.models.scoring import keeps_gaps, load_families, probe_matrices, 
 from reportgen.render.wording import word_findings
 from reportgen.spec.load import SpecFile
 from reportgen.spec.schema import Spec
+from reportgen.support.forking import copies_allowed
 from reportgen.support.progress import log
 from reportgen.support.threads import limited_threads
 from reportgen.support.tuning import release_memory
 from reportgen.tables.review import Finding, Recommendation
 
 LIBRARIES = ("reportgen", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "matplotlib", "weasyprint")
+MOST_CELLS_FOR_COPIES = 5_000_000
 JUDGES = (
     add_declared_checks,
     add_period_checks,
@@ -85,6 +88,12 @@ def _concluded(spec: Spec, run: dict[str, Any], evidence: Evidence) -> Result:
     return result
 
 
+def _suits_copies(spec: Spec, dataset: Dataset) -> bool:
+    """Each copy fits in memory of its own. The user's estimator may rest on a library that does not survive a fork."""
+    is_small = len(dataset.cases) * len(dataset.columns) <= MOST_CELLS_FOR_COPIES
+    return is_small and all(model.kind != "estimator" for model in spec.models.values())
+
+
 def inspect(spec_file: SpecFile) -> Result:
     """Check the spec and the data without fitting. The result has the splits and the findings so far."""
     evidence = Evidence()
@@ -95,7 +104,7 @@ def inspect(spec_file: SpecFile) -> Result:
 
 
 def analyse(
-    spec_file: SpecFile, frame: Any, style: Mapping[str, Any], earlier: Earlier
+    spec_file: SpecFile, frame: Any, style: Mapping[str, Any], earlier: Earlier, parallel: bool = False
 ) -> tuple[Result, pd.DataFrame | None]:
     """The result, and each row's scores where the spec asks for them."""
     spec, evidence, policy = spec_file.spec, Evidence(), spec_file.spec.policy
@@ -104,7 +113,7 @@ def analyse(
         dataset, design, _ = prepared = _prepared(spec_file, frame, evidence)
         release_memory()
         # One BLAS thread adds in one order, so a batch worker and a workstation give the same digits.
-        with limited_threads():
+        with limited_threads(), copies_allowed(parallel and _suits_copies(spec, dataset)):
             if scores := score_models(
                 spec, dataset, design, partial(cutoffs_on, spec.cutoffs, dataset.exposure), evidence
             ):

@@ -90,7 +90,7 @@ def _write(spec_file: SpecFile, data: Any, out: Path | None, reports: Path, plan
         from reportgen.analysis import analyse
 
     renderer.raise_early_fault()
-    result, predictions = analyse(spec_file, data, style, earlier_runs(series_of(spec_file, out, reports)))
+    result, predictions = analyse(spec_file, data, style, earlier_runs(series_of(spec_file, out, reports)), parallel)
     files = renderer.files(result)
     if predictions is not None:
         files[PREDICTIONS] = predictions.to_csv(index=False).encode()

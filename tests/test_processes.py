@@ -258,21 +258,58 @@ def test_a_forked_child_does_not_keep_its_parents_worker_alive():
     assert python(OUTLIVED_BY_A_FORK) == ["ended"]
 
 
-def test_a_forked_copy_gives_its_outcome_or_its_fault_and_is_never_left_behind():
-    script = """
-import multiprocessing, os, time, pytest
+COPIES = """
+import multiprocessing, os, threading, time, pytest
 from reportgen import ReportgenError
-from reportgen.support.forking import forked
-with forked(lambda: (os.getpid(), b"x" * 10**6)) as outcome:
-    assert (found := outcome())[0] != os.getpid() and len(found[1]) == 10**6
-for work, fault in ((lambda: 1 / 0, ZeroDivisionError), (lambda: os._exit(1), ReportgenError)):
-    with forked(work) as outcome, pytest.raises(fault):
-        outcome()
-with pytest.raises(KeyError), forked(lambda: time.sleep(600)):
-    raise KeyError
-assert not multiprocessing.active_children()
+from reportgen.support import forking
+from reportgen.support.forking import copies_allowed, meanwhile, on_cores
+forking.cores, forking.SECONDS_ALONE = lambda: 3, 0
+def where(item):
+    return item, os.getpid()
+def processes():
+    found = on_cores(where, lambda: range(11))
+    assert [item for item, _ in found] == list(range(11))
+    return len({process for _, process in found})
 """
-    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 0
+
+
+def test_copies_give_their_outcomes_in_order_or_the_first_fault_and_are_never_left_behind():
+    script = """
+assert processes() == 1
+with copies_allowed(True):
+    assert processes() == 3
+    with pytest.raises(KeyError, match="5"):
+        on_cores(lambda item: dict.fromkeys(range(5))[item], lambda: range(11))
+    for work, fault in ((lambda: 1 / 0, ZeroDivisionError), (lambda: os._exit(1), ReportgenError)):
+        with meanwhile(work) as outcome, pytest.raises(fault):
+            outcome()
+    with pytest.raises(KeyError), meanwhile(lambda: time.sleep(600)):
+        raise KeyError
+    assert not multiprocessing.active_children()
+    threading.Thread(target=time.sleep, args=(600,), daemon=True).start()
+    assert processes() == 1
+"""
+    assert subprocess.run([sys.executable, "-c", COPIES + script], timeout=60).returncode == 0
+
+
+def test_a_copy_ends_with_a_killed_parent():
+    script = """
+with copies_allowed(True), meanwhile(lambda: time.sleep(600)):
+    time.sleep(0.5)
+    os.kill(os.getpid(), 9)
+"""
+    # The copy holds the pipe open for as long as it lives.
+    assert subprocess.run([sys.executable, "-c", COPIES + script], timeout=60, capture_output=True).returncode == -9
+
+
+@pytest.mark.parametrize("split", [{"bootstrap": 150}, {"cross_validation": 4}])
+def test_copies_compute_what_one_process_does(split, compute):
+    book().drop(columns="split").to_csv("book.csv", index=False)
+    models = ["logit", "lda"] if "bootstrap" in split else ["logit", "tree", "stack"]
+    Path("spec.yaml").write_text(str(spec({"path": "book.csv"}, split=split, models=models)))
+    script = "import reportgen; reportgen.run('spec.yaml', out='shared', formats='json')"
+    subprocess.run([sys.executable, "-c", COPIES + script], check=True)
+    assert reportgen.load("shared").result.tables == compute("spec.yaml").result.tables
 
 
 def test_two_cores_render_what_one_does():

@@ -1,6 +1,6 @@
 """A model's scores: what `models` hands to `evaluate`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -78,7 +78,8 @@ class Scores:
     """What the cutoffs are chosen on."""
     fold_cutoffs: list[dict[str, float]]
     """For each fold of the design: what each criterion chose without its held-out cases."""
-    refits: Callable[[int], Iterator[Refit]] | None
+    refits: Callable[[int, Callable[[Refit], Any]], list[Any]] | None
+    """What a function finds on each of so many refits."""
     runaway: dict[str, Bools] | None = None
     """In a fit with separation: the cases of each split whose log-odds have no finite limit."""
     probabilities: "Scores | None" = None

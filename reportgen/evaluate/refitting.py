@@ -3,9 +3,10 @@
 import numpy as np
 
 from reportgen.core.findings import Evidence
+from reportgen.core.scores import Refit
 from reportgen.evaluate.optimism import add_optimism, figures_of
 from reportgen.evaluate.study import ModelView
-from reportgen.stats import bootstrap
+from reportgen.stats import Floats, bootstrap
 from reportgen.stats.cluster_bootstrap import cluster_bootstrap
 from reportgen.stats.sample import Sample
 from reportgen.stats.selection import Chooser
@@ -37,16 +38,21 @@ def resample_cutoffs(view: ModelView, evidence: Evidence) -> dict[str, bootstrap
         return {}
     if not view.scores.refits:
         return _without_refits(choosers, choosing, spec.cutoffs.resamples, spec.seed)
-    draws, gaps = dict[str, list[bootstrap.Draws]](), []
-    for resample, original in view.scores.refits(design.resamples or spec.cutoffs.resamples):
-        for label, chooser in choosers.items() if resample.cases.rarer else ():
-            draws.setdefault(label, []).append(
-                bootstrap.draw_once(
-                    chooser, chooser.counted(resample).tally, chooser.counted(original).tally if original else None
-                )
+
+    def measure(refit: Refit) -> tuple[dict[str, bootstrap.Draws], Floats | None]:
+        resample, original = refit
+        drawn = {
+            label: bootstrap.draw_once(
+                each, each.counted(resample).tally, each.counted(original).tally if original else None
             )
+            for label, each in (choosers.items() if resample.cases.rarer else ())
+        }
         if design.resamples and original and view.scores.fitted:
-            gaps.append(np.subtract(figures_of(view, resample), figures_of(view, original)))
+            return drawn, np.subtract(figures_of(view, resample), figures_of(view, original))
+        return drawn, None
+
+    found = view.scores.refits(design.resamples or spec.cutoffs.resamples, measure)
     if design.resamples:
-        add_optimism(view, gaps, evidence)
-    return {label: bootstrap.join(parts) for label, parts in draws.items()}
+        add_optimism(view, [gaps for _, gaps in found if gaps is not None], evidence)
+    draws = [drawn for drawn, _ in found if drawn]
+    return {label: bootstrap.join(drawn[label] for drawn in draws) for label in (choosers if draws else ())}

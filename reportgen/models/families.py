@@ -10,6 +10,7 @@ from reportgen.models.balancing import balanced
 from reportgen.models.base import Fitted, Job, NotFitted
 from reportgen.stats.cases import Cases
 from reportgen.stats.sample import Sample
+from reportgen.support.forking import on_cores
 
 # By name, so that a run imports only the libraries of its own models.
 FAMILIES = {
@@ -46,7 +47,7 @@ def fit(job: Job) -> Fitted:
 def out_of_fold(job: Job) -> Sample:
     """A score for each of the job's cases, from a fit that did not see it."""
     if job.name not in job.out_of_fold:
-        parts = [fit(job.on(fold.fitting)).sample(fold.held_out) for fold in job.folds()]
-        scores = np.concatenate([part.scores for part in parts])
-        job.out_of_fold[job.name] = Sample(scores, Cases.joined([part.cases for part in parts]))
+        folds = job.folds()
+        scores = on_cores(lambda fold: fit(job.on(fold.fitting)).sample(fold.held_out).scores, lambda: folds)
+        job.out_of_fold[job.name] = Sample(np.concatenate(scores), Cases.joined([fold.held_out for fold in folds]))
     return job.out_of_fold[job.name]

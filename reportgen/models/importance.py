@@ -1,6 +1,6 @@
 """Permutation importance: how much AUC a model loses when one term's values are shuffled among the rows."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from reportgen.stats import Floats, Ints
 from reportgen.stats.cases import Cases
 from reportgen.stats.discrimination import auc
 from reportgen.stats.sample import Sample
+from reportgen.support.forking import on_cores
 from reportgen.tables.models import Importance
 
 # Small samples are shuffled several times, until about this many rows have been scored.
@@ -21,7 +22,7 @@ def add_importance(
     job: Job,
     split: str,
     cases: Cases,
-    terms: Iterable[str],
+    terms: Sequence[str],
     predict: Callable[[Ints, Replaced], Floats],
 ) -> None:
     cases, rng = job.in_order(cases), np.random.default_rng(job.spec.seed)
@@ -37,6 +38,6 @@ def add_importance(
         scores = np.concatenate([predict(tiled[at], (term, lenders[at]) if term else None) for at in blocks])
         return float(np.mean([auc(Sample(part, cases).tally) for part in np.split(scores, repeats)]))
 
-    intact = area(None)
-    for term, loss in sorted(((term, intact - area(term)) for term in terms), key=lambda found: -found[1]):
-        evidence.add(Importance(variable=term, importance=loss, split=split))
+    intact, *areas = on_cores(area, lambda: [None, *terms])
+    for term, left in sorted(zip(terms, areas, strict=True), key=lambda found: found[1] - intact):
+        evidence.add(Importance(variable=term, importance=intact - left, split=split))

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from joblib import parallel_config
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import has_fit_parameter
@@ -22,6 +23,8 @@ from reportgen.tables.models import Setting
 # An exact SVM's time grows with the square of the rows.
 EXACT_SVM_ROWS = 10_000
 NYSTROEM_COMPONENTS = 200
+# On fewer, a tree or a fold takes less time to fit than to hand to a thread.
+ROWS_FOR_JOBS = 5_000
 TREES = ("tree", "random_forest", "gradient_boosting")
 
 
@@ -35,7 +38,8 @@ def _forest(rows: float) -> Any:
     from sklearn.ensemble import RandomForestClassifier
 
     share = None if rows <= 20_000 else max(20_000 / rows, 0.1)
-    return RandomForestClassifier(n_estimators=300, min_samples_leaf=10, max_samples=share, n_jobs=-1)
+    threads = -1 if rows > ROWS_FOR_JOBS else None
+    return RandomForestClassifier(n_estimators=300, min_samples_leaf=10, max_samples=share, n_jobs=threads)
 
 
 def _boosting(rows: float) -> Any:
@@ -103,7 +107,7 @@ def _calibrated_svm(svm: Any, job: Job, columns: int) -> Any:
             LinearSVC(C=svm.C, class_weight=svm.class_weight, dual=False, tol=0.01),
         )
     folds = [(np.flatnonzero(~fold.held), np.flatnonzero(fold.held)) for fold in job.folds()]
-    return CalibratedClassifierCV(svm, cv=folds, ensemble=False)
+    return CalibratedClassifierCV(svm, cv=folds, ensemble=False, n_jobs=-1 if job.train_size > ROWS_FOR_JOBS else None)
 
 
 @contextmanager
@@ -161,7 +165,8 @@ def _add_settings(evidence: Evidence, learner: Any) -> None:
 def fit_learner(job: Job) -> Fitted:
     matrix, declared = matrix_for(job, needs_full_rank=False, by_order=job.model.kind in TREES), configured(job)
     learner = _calibrated_svm(declared, job, matrix.x.shape[1] - 1) if job.model.kind == "svm" else declared
-    converged = train(learner, matrix.x[:, 1:], job)
+    with parallel_config("threading"):
+        converged = train(learner, matrix.x[:, 1:], job)
     if "n_jobs" in learner.get_params():
         # Threads would add the trees' votes in a different order each time.
         learner.set_params(n_jobs=None)

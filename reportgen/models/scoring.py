@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -21,14 +22,17 @@ from reportgen.models.trials import trial_of
 from reportgen.spec.models import KINDS
 from reportgen.spec.schema import Spec
 from reportgen.stats import Bools, Floats
+from reportgen.stats.cases import Cases
 from reportgen.stats.sample import Sample
 from reportgen.stats.tally import merge_rounding_noise
+from reportgen.support.forking import on_cores
 from reportgen.support.progress import log
 from reportgen.tables.models import Model
 
 # Past this, the square of a score overflows.
 LARGEST_SCORE = 1e150
 
+Measured = TypeVar("Measured")
 Choose = Callable[[Sample, Scale], dict[str, float]]
 """Each criterion's cutoff on a sample. A fold is asked at once, so that its fit and scores need not be kept."""
 
@@ -83,49 +87,62 @@ def _tidied(job: Job, scale: Scale, *parts: Floats) -> list[Floats]:
     return np.split(scores, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
 
 
-def _refits(job: Job, design: Design, chosen_on: str, resamples: int) -> Iterator[Refit]:
+def _refits(
+    job: Job, design: Design, chosen_on: str, resamples: int, measure: Callable[[Refit], Measured]
+) -> list[Measured]:
     """A resample on which the model cannot be fitted is skipped."""
-    draw = partial(
-        resample, groups=job.dataset.groups, rng=np.random.default_rng(job.spec.seed), by_outcome=not design.resamples
-    )
     original = job.in_order(design.splits["validation"].known) if chosen_on == "validation" else job.cases
-    for _ in range(resamples):
-        again = job.on(draw(job.cases))
-        choosing = draw(original) if chosen_on == "validation" else again.cases
-        try:
-            if chosen_on == "cross_validation" and not design.resamples:
-                yield Refit(out_of_fold(again), None)
-            else:
-                fitted = fit(again)
-                resampled, unchanged = _tidied(
-                    job, fitted.scale, fitted.score(choosing.rows), fitted.score(original.rows)
-                )
-                yield Refit(Sample(resampled, choosing), Sample(unchanged, original))
-        except NotFitted:
-            continue
+
+    def drawn() -> Iterator[tuple[Cases, Cases]]:
+        rng = np.random.default_rng(job.spec.seed)
+        draw = partial(resample, groups=job.dataset.groups, rng=rng, by_outcome=not design.resamples)
+        for _ in range(resamples):
+            yield (fitting := draw(job.cases)), draw(original) if chosen_on == "validation" else fitting
+
+    def refit(fitting: Cases, choosing: Cases) -> Refit:
+        if chosen_on == "cross_validation" and not design.resamples:
+            return Refit(out_of_fold(job.on(fitting)), None)
+        fitted = fit(job.on(fitting))
+        resampled, unchanged = _tidied(job, fitted.scale, fitted.score(choosing.rows), fitted.score(original.rows))
+        return Refit(Sample(resampled, choosing), Sample(unchanged, original))
+
+    def measured(cases: tuple[Cases, Cases]) -> Measured | None:
+        with suppress(NotFitted):
+            return measure(refit(*cases))
+        return None
+
+    return [found for found in on_cores(measured, drawn) if found is not None]
 
 
 def _cross_validate(
-    job: Job, design: Design, final: Floats, chosen_on: str | None, choose: Choose
+    job: Job, design: Design, final: Floats, scale: Scale, chosen_on: str | None, choose: Choose
 ) -> tuple[Floats, list[dict[str, float]], Bools]:
     """The scores of the design's test split, each fold's cutoffs, and the cases whose scores run off."""
     test = design.splits["test"]
     assert test.fold is not None
-    scores, cutoffs, runaway = final[test.rows], [], np.zeros(len(test), dtype=bool)
+
+    def of_fold(number: int) -> tuple[Floats, Bools | bool, list[dict[str, float]]]:
+        fitted, held = fit(job.on(fitting := design.folds[number].fitting)), test.rows[test.fold == number]
+        runs_off = fitted.runs_off(held) if fitted.runs_off else False
+        if chosen_on == "cross_validation":
+            return _tidied(job, scale, fitted.score(held))[0], runs_off, []
+        own, unseen = _tidied(job, scale, fitted.score(fitting.rows), fitted.score(held))
+        return unseen, runs_off, [choose(Sample(own, fitting), scale)]
+
     try:
-        for number, fold in enumerate(design.folds):
-            fitted, held = fit(job.on(fitting := fold.fitting)), test.fold == number
-            own, scores[held] = _tidied(job, fitted.scale, fitted.score(fitting.rows), fitted.score(test.rows[held]))
-            runaway[held] = fitted.runs_off(test.rows[held]) if fitted.runs_off else False
-            cutoffs += [] if chosen_on == "cross_validation" else [choose(Sample(own, fitting), fitted.scale)]
+        by_fold = on_cores(of_fold, lambda: range(len(design.folds)))
     except NotFitted as cause:
         cause.facts["in_fold"] = True
         raise
+    scores, cutoffs, runaway = final[test.rows], [], np.zeros(len(test), dtype=bool)
+    for number, (unseen, runs_off, chosen) in enumerate(by_fold):
+        scores[test.fold == number], runaway[test.fold == number] = unseen, runs_off
+        cutoffs += chosen
     # Out-of-fold scores are at hand in the repeat's other folds, which spares a cross-validation inside each.
     per_repeat = len(design.folds) // test.repeats
     for number in range(len(cutoffs), len(design.folds)):
         others = (test.fold // per_repeat == number // per_repeat) & (test.fold != number)
-        cutoffs.append(choose(Sample(scores[others], replace(test[others], repeats=1)), fitted.scale))
+        cutoffs.append(choose(Sample(scores[others], replace(test[others], repeats=1)), scale))
     return scores, cutoffs, runaway
 
 
@@ -176,7 +193,7 @@ def _score(job: Job, design: Design, choose: Choose, evidence: Evidence) -> Scor
         name: fitted.runs_off(cases.rows) for name, cases in design.splits.items() if fitted.runs_off and len(cases)
     }
     if design.folds:
-        scores, fold_cutoffs, runaway["test"] = _cross_validate(job, design, values, chosen_on, choose)
+        scores, fold_cutoffs, runaway["test"] = _cross_validate(job, design, values, fitted.scale, chosen_on, choose)
         samples["test"] = Sample(scores, design.splits["test"])
     choosing = Sample(rest[0], folded.cases) if folded else samples[chosen_on].known if chosen_on else None
     _describe(job, design, fitted, chosen_on, evidence)

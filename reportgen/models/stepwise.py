@@ -7,9 +7,10 @@ the best fit so far cannot win.
 
 import math
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
-from scipy.special import entr, expit
+from scipy.special import expit
 
 from reportgen.core.findings import Evidence
 from reportgen.models.base import Job, NotFitted
@@ -18,7 +19,11 @@ from reportgen.models.matrix import ModelMatrix
 from reportgen.spec.terms import Term
 from reportgen.stats import Floats, Ints
 from reportgen.stats.logistic import LogisticFit, fit_logistic, invert, weighted_gram
+from reportgen.support.threads import on_threads
 from reportgen.tables.models import Step
+
+# They share one pass over the matrix.
+MOVES_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -69,20 +74,25 @@ class _Search:
             else:
                 direction = np.eye(len(beta))[:, own] - covariance @ information[:, own]
                 step += direction @ invert(direction.T @ information @ direction) @ gradient[own]
-        moves = []
-        for step, term in zip(steps, candidates, strict=True):
-            columns = self.columns(terms ^ {term})
-            floor = -math.inf if fit.separated else self.floor(mu, self.x @ step, may_shorten=term in terms)
-            moves.append(_Move(term, columns, beta + step, floor + self.price * len(columns)))
-        return sorted(moves, key=lambda move: move.floor)
+
+        def of_some(some: slice) -> list[_Move]:
+            moves = []
+            for step, change, term in zip(steps[some], steps[some] @ self.x.T, candidates[some], strict=True):
+                columns = self.columns(terms ^ {term})
+                floor = -math.inf if fit.separated else self.floor(mu, change, may_shorten=term in terms)
+                moves.append(_Move(term, columns, beta + step, floor + self.price * len(columns)))
+            return moves
+
+        batches = (slice(at, at + MOVES_AT_ONCE) for at in range(0, len(candidates), MOVES_AT_ONCE))
+        return sorted(chain(*on_threads(of_some, batches, len(mu))), key=lambda move: move.floor)
 
     def floor(self, mu: Floats, change: Floats, may_shorten: bool) -> float:
         """For a dropped term, any part of the step meets the constraint, so it is cut to keep m within [0, 1]."""
         reach = float(np.max(np.maximum(change * mu, change * (mu - 1))))
         if reach > 1 and not may_shorten:
             return -math.inf
-        m = np.clip(mu + mu * (1 - mu) * change / max(reach, 1), 0, 1)
-        return 2 * float(np.sum(self.weights * (entr(m) + entr(1 - m))))
+        m = np.clip(mu + mu * (1 - mu) * change / max(reach, 1), 1e-16, 1 - 1e-16)
+        return -2 * float(np.sum(self.weights * (m * np.log(m) + (1 - m) * np.log(1 - m))))
 
 
 def _require_fixed_coding(matrix: ModelMatrix) -> None:

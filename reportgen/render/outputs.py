@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from html import unescape
@@ -16,7 +16,7 @@ from reportgen.render.environment import environment_for, template_faults
 from reportgen.render.logo import in_rgb
 from reportgen.render.plan import Plan
 from reportgen.render.wording import word_findings
-from reportgen.support.forking import forked
+from reportgen.support.forking import copies_allowed, meanwhile
 from reportgen.support.resources import packaged_templates
 from reportgen.support.threads import ONE_AT_A_TIME
 
@@ -80,7 +80,7 @@ def _from_quarto(result: Result, plan: Plan, project: dict[str, bytes]) -> dict[
 
 @_rendering()
 def make_documents(
-    results: bytes, plan: Plan, overrides: Mapping[str, str], may_fork: bool
+    results: bytes, plan: Plan, overrides: Mapping[str, str], in_helper: bool
 ) -> tuple[dict[str, bytes], str | None]:
     """The files, and advice on any font that is missing. It starts from results.json, as a later rendering would."""
     result = without_mail_settings(Result.from_json(results))
@@ -91,7 +91,7 @@ def make_documents(
         style["logo"] = in_rgb(style["logo"])
     drafting = partial(_drafted, result, [name for name in plan.pages if name != "summary"], plan.needs_project)
     # Pango has threads, so the printing stays in this process.
-    with forked(drafting) if may_fork and plan.needs_weasyprint else nullcontext(drafting) as drafted:
+    with copies_allowed(in_helper and plan.needs_weasyprint), meanwhile(drafting) as drafted:
         summary = _summary(result) if plan.needs_weasyprint else None
         draft, drawings = drafted()
     printouts = {"summary.pdf": summary} if summary and "summary" in plan.pages else {}

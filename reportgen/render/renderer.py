@@ -1,6 +1,5 @@
 """Render in a helper process, which loads the rendering libraries while this one computes the result."""
 
-import sys
 from collections.abc import Mapping
 from concurrent.futures import Future
 from importlib import import_module
@@ -71,9 +70,7 @@ class Renderer:
         if self._warming:
             log.info("Rendering")
             awaited(self._warming)
-            # Never the caller's own process, whose threads are unknown. On macOS, system libraries forbid it.
-            may_fork = self.with_helper and cores() > 1 and sys.platform == "linux"
-            documents = self._submit("make_documents", results, self.plan, self.overrides, may_fork)
+            documents = self._submit("make_documents", results, self.plan, self.overrides, self.with_helper)
         if "xlsx" in self.plan.formats:
             from reportgen.render.workbook import write_workbook
 

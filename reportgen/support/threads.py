@@ -16,6 +16,8 @@ Outcome = TypeVar("Outcome")
 ROWS_FOR_THREADS = 50_000
 # Each thread holds working copies of whole columns.
 MOST_THREADS = 4
+OWN_THREAD = "reportgen"
+"""The name of those that outlast a step, and hold no lock that a copy of the process could need."""
 
 
 class _Turns:

@@ -22,6 +22,7 @@ from typing import Any, TypeVar, cast
 from weakref import WeakSet
 
 from reportgen.errors import ReportgenError
+from reportgen.support.threads import OWN_THREAD
 from reportgen.support.tuning import tune_process
 
 T = TypeVar("T")
@@ -66,7 +67,7 @@ class Worker:
         self._calls: SimpleQueue[tuple[Future[Any], bytes] | None] = SimpleQueue()
         _workers.add(self)
         # A daemon, so that Python's exit does not wait for an answer.
-        Thread(target=self._pass_calls_on, daemon=True).start()
+        Thread(target=self._pass_calls_on, name=OWN_THREAD, daemon=True).start()
 
     @property
     def alive(self) -> bool:
