@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import signal
 import sys
 from pathlib import Path
@@ -38,12 +39,15 @@ def _complain(message: str) -> None:
 
 
 def _run_and_show(spec: Path, **options: Any) -> int:
+    from reportgen.render.helper import start_helper
+
+    if options.get("formats") != "json" and (os.cpu_count() or 1) > 1:
+        start_helper()
     from reportgen import pipeline
+    from reportgen.commands import terminal
 
     with progress.shown():
         finished = pipeline.run(spec, **options)
-    from reportgen.commands import terminal
-
     terminal.print_result(finished.result)
     main_file = next(filter(Path.exists, (finished.folder / name for name in ("report.html", "report.pdf"))), None)
     terminal.say(f"Report: {main_file or finished.folder}")

@@ -20,6 +20,9 @@ from reportgen.support.forking import copies_allowed, meanwhile
 from reportgen.support.resources import packaged_templates
 from reportgen.support.threads import ONE_AT_A_TIME
 
+Documents = tuple[dict[str, bytes], str | None]
+"""The files, and advice on any font that is missing."""
+
 
 class Summary(NamedTuple):
     """The summary as a mail body. The HTML refers to each image as cid:NAME."""
@@ -30,7 +33,7 @@ class Summary(NamedTuple):
 
 
 @contextmanager
-def _rendering() -> Iterator[None]:
+def _rendering(in_helper: bool = False) -> Iterator[None]:
     with ONE_AT_A_TIME:
         # Layout makes millions of objects and frees almost none, so collecting meanwhile only costs time.
         was_on = gc.isenabled()
@@ -38,7 +41,7 @@ def _rendering() -> Iterator[None]:
         try:
             yield
         finally:
-            if was_on:
+            if was_on and not in_helper:
                 gc.enable()
 
 
@@ -78,12 +81,13 @@ def _from_quarto(result: Result, plan: Plan, project: dict[str, bytes]) -> dict[
     return files | (project if "qmd" in plan.formats else {})
 
 
-@_rendering()
-def make_documents(
-    results: bytes, plan: Plan, overrides: Mapping[str, str], in_helper: bool
-) -> tuple[dict[str, bytes], str | None]:
-    """The files, and advice on any font that is missing. It starts from results.json, as a later rendering would."""
-    result = without_mail_settings(Result.from_json(results))
+def make_documents(results: bytes, plan: Plan, overrides: Mapping[str, str], in_helper: bool) -> Documents:
+    """It starts from results.json, as a later rendering would."""
+    with _rendering(in_helper), copies_allowed(in_helper and plan.needs_weasyprint):
+        return _documents(without_mail_settings(Result.from_json(results)), plan, overrides)
+
+
+def _documents(result: Result, plan: Plan, overrides: Mapping[str, str]) -> Documents:
     style = result.run["style"]
     style["templates"] = overrides
     word_findings(result)
@@ -91,7 +95,7 @@ def make_documents(
         style["logo"] = in_rgb(style["logo"])
     drafting = partial(_drafted, result, [name for name in plan.pages if name != "summary"], plan.needs_project)
     # Pango has threads, so the printing stays in this process.
-    with copies_allowed(in_helper and plan.needs_weasyprint), meanwhile(drafting) as drafted:
+    with meanwhile(drafting) as drafted:
         summary = _summary(result) if plan.needs_weasyprint else None
         draft, drawings = drafted()
     printouts = {"summary.pdf": summary} if summary and "summary" in plan.pages else {}

@@ -2,33 +2,14 @@
 
 from collections.abc import Mapping
 from concurrent.futures import Future
-from importlib import import_module
 from typing import Any
 
 from reportgen.core.result import Result
 from reportgen.render.equation_spec import equation_spec
+from reportgen.render.helper import call, close_helper, living_helper
 from reportgen.render.plan import Plan
 from reportgen.support.progress import log
-from reportgen.support.threads import NO_FORK, awaited, cores
-from reportgen.support.worker import Worker
-
-_helper: Worker | None = None
-"""Kept for later runs."""
-
-
-def _living_helper() -> Worker:
-    global _helper
-    with NO_FORK:
-        if _helper and not _helper.alive:
-            _helper.close()
-            _helper = None
-        _helper = _helper or Worker()
-        return _helper
-
-
-def _call(name: str, *arguments: Any) -> Any:
-    """By name, so that only the process that renders imports the libraries."""
-    return getattr(import_module("reportgen.render.outputs"), name)(*arguments)
+from reportgen.support.threads import awaited, cores
 
 
 class Renderer:
@@ -45,9 +26,9 @@ class Renderer:
 
     def _submit(self, name: str, *arguments: Any) -> Future[Any]:
         if self.with_helper:
-            return _living_helper().submit(_call, name, *arguments)
+            return living_helper().submit(call, name, *arguments)
         done: Future[Any] = Future()
-        done.set_result(_call(name, *arguments))
+        done.set_result(call(name, *arguments))
         return done
 
     def raise_early_fault(self) -> None:
@@ -60,8 +41,8 @@ class Renderer:
             return self._files(result, result.to_json())
         except (KeyboardInterrupt, SystemExit):
             # The caller may live on, and its next run must not queue behind this one.
-            if self.with_helper and _helper:
-                _helper.close()
+            if self.with_helper:
+                close_helper()
             raise
 
     def _files(self, result: Result, results: bytes) -> dict[str, bytes]:

@@ -4,6 +4,7 @@ multiprocessing would re-import the user's script, and its workers outlive a kil
 This one needs no `__main__` guard. When its input closes it ends at once, with every program that it started.
 """
 
+import gc
 import os
 import pickle
 import shutil
@@ -174,7 +175,10 @@ def serve() -> None:
     scratch: list[str] = []
     Thread(target=_listen, args=(requests, scratch), daemon=True).start()
     while True:
-        answer = _answer(requests.get(), scratch)
+        request = requests.get()
+        # A call may leave the collector off, so that neither its answer nor this process's end waits for it.
+        gc.enable()
+        answer = _answer(request, scratch)
         with suppress(BrokenPipeError):
             answers.write(answer)
             answers.flush()
