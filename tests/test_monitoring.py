@@ -317,3 +317,8 @@ def test_runs_without_outcomes_have_a_trend_and_the_index_names_each_figure():
     assert "The trend over 2 runs." in text and "in February 2026" in text and "first time in these runs" in text
     assert command("history", "m.yaml").returncode == 0
     assert "limit of Share called positive went" in Path("reports/m/index.html").read_text(encoding="utf-8")
+
+
+def test_a_groups_rise_is_found_although_the_whole_happens_to_fall(said):
+    text = said(*moved([(0.1, 5, 245), (0.4, 10, 90), (0.8, 20, 30)], WORSE))
+    assert "events are 0.97 times those expected" in text and "it hides a clear change" in text

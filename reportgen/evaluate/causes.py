@@ -24,7 +24,9 @@ CAUSES_KEPT = 3
 LEAST_PART = 0.5
 SHARE_MOVED_Z = 3.3
 # Where the whole has not clearly moved, a group's test gets only this part of the level.
-LONE_GROUP_PART = 0.25
+LONE_GROUP_PART = 0.4
+# The ideal has no noise, so a test against it is sharper. The gap to the rest must still be nearly as clear.
+IDEAL_ADDS_Z = 0.8
 # How the level is shared among groups whose share has moved, the other groups of segments, and all the rest.
 FAMILY_WEIGHTS = {"moved": 3, "segment": 3, "other": 1}
 
@@ -74,15 +76,26 @@ def _share_moved(comparison: Comparison, before: Parts, now: Parts, least: float
     return (gap >= least) & (gap > SHARE_MOVED_Z * np.sqrt(variance))
 
 
-def _evidence_for(comparison: Comparison, before: Parts, now: Parts, part: Floats, share_moved: Any) -> Floats:
+def _is_two_sided(comparison: Comparison, alpha: float) -> bool:
+    """Where the whole's level has not clearly moved, the sign of its change is luck, and says nothing of a group's."""
+    return bool(comparison.measure.ideal) and not comparison.has_moved(LONE_MOVE_PART * alpha)
+
+
+def _evidence_for(
+    comparison: Comparison, before: Parts, now: Parts, part: Floats, share_moved: Any, is_two_sided: bool
+) -> Floats:
     """A z for each group: that its gap to the rest has opened, or that it has a gap and its share has changed."""
-    way, size = np.sign(comparison.change), abs(comparison.change)
+    way = np.sign(now.inside - now.outside if is_two_sided else comparison.change)
+    size = abs(comparison.change)
     first, last = way * comparison.before.gap(before), way * comparison.now.gap(now)
     z_before, z_now = ratio(first, np.sqrt(before.variance)), ratio(last, np.sqrt(now.variance))
     opened = ratio(last - first, np.sqrt(before.variance + now.variance))
     if comparison.measure.ideal:
         # Every group should be at the ideal, so one without a gap in the baseline is judged on its gap now.
-        opened = np.where(z_before > Z95, opened, np.fmax(opened, way * now.z_by_roots))
+        z_alone = way * now.z_by_roots
+        if is_two_sided and comparison.was_ideal:
+            z_alone = np.minimum(way * comparison.now.z_from_one(now), z_alone + IDEAL_ADDS_Z)
+        opened = np.where(z_before > Z95, opened, np.fmax(opened, z_alone))
     grew = np.sign(now.stake - before.stake)
     by_mix = np.where(share_moved & (way * part >= LEAST_PART * size), grew * z_now, np.nan)
     rest_moved = way * (now.outside - before.outside) - Z95 * np.sqrt(before.outside_variance + now.outside_variance)
@@ -100,7 +113,7 @@ def _candidates(view: ModelView, comparison: Comparison, grouping: Grouping) -> 
     gaps = was - before.outside, now.inside - now.outside
     mix, within = (now.stake - before.stake) * sum(gaps) / 2, (now.stake + before.stake) / 2 * (gaps[1] - gaps[0])
     share_moved = _share_moved(comparison, before, now, policy.material_share_of_rows)
-    z = _evidence_for(comparison, before, now, mix + within, share_moved)
+    z = _evidence_for(comparison, before, now, mix + within, share_moved, _is_two_sided(comparison, policy.alpha))
     for at in np.flatnonzero(now.evidence >= policy.group_events):
         cause = Cause(
             measure=comparison.measure.name,
@@ -122,14 +135,14 @@ def _candidates(view: ModelView, comparison: Comparison, grouping: Grouping) -> 
         yield float(np.nan_to_num(z[at], nan=-np.inf)), cause
 
 
-def _ranked(view: ModelView, found: list[tuple[float, Cause]]) -> list[Cause]:
+def _ranked(view: ModelView, found: list[tuple[float, Cause]], sides: int) -> list[Cause]:
     """By Bonferroni's p."""
     segments = segment_names(view.study)
     families = ["moved" if c.share_moved else "segment" if c.variable in segments else "other" for _, c in found]
     total = sum(FAMILY_WEIGHTS[family] for family in set(families))
     by_log_p = []
     for (z, cause), family in zip(found, families, strict=True):
-        log_p = float(log_ndtr(-z)) + np.log(total / FAMILY_WEIGHTS[family] * families.count(family))
+        log_p = float(log_ndtr(-z)) + np.log(sides * total / FAMILY_WEIGHTS[family] * families.count(family))
         cause.p_value = np.exp(min(log_p, 0))
         cause.stands_out = cause["p_value"] < view.study.policy.alpha
         by_log_p += [(round(log_p, 9), cause)] * (z > 0)
@@ -170,7 +183,10 @@ def _add_points(view: ModelView, comparison: Comparison, cause: Cause, evidence:
 
 def _stands_alone(view: ModelView, comparison: Comparison, cause: Cause) -> bool:
     """The rest's luck can hide a group's change in the whole. It must then be very clear, and large enough."""
-    is_large = abs((cause.mix or 0) + (cause.within or 0)) >= comparison.measure.least_move(comparison.before)
+    part, now = abs((cause.mix or 0) + (cause.within or 0)), comparison.now
+    if comparison.was_ideal:
+        part = max(part, abs(cause["excess"]) / now.cases.in_weight_units(now.cases.total(now.bottom)))
+    is_large = part >= comparison.measure.least_move(comparison.before)
     is_news = comparison.measure.name != "auc" or comparison.change < 0
     # With few events, the tails of the tests are too light for so small a level.
     has_events = comparison.now.cases.effective_rarer >= view.study.policy.few_events
@@ -183,10 +199,11 @@ def _explain(view: ModelView, comparison: Comparison, move: Move, evidence: Evid
             return list(_candidates(view, comparison, grouping))
 
     found = [pair for pairs in on_threads(of_grouping, searched(view), len(comparison.now.cases)) for pair in pairs]
-    move.searched, causes = len(found), _ranked(view, found)
+    move.searched, causes = len(found), _ranked(view, found, 1 + _is_two_sided(comparison, view.study.policy.alpha))
     if move.state == "noise":
         causes = causes if causes and _stands_alone(view, comparison, causes[0]) else []
-        move.is_hidden = bool(causes) and not comparison.has_moved(view.study.policy.alpha)
+        is_along = bool(causes) and ((causes[0].mix or 0) + (causes[0].within or 0)) * comparison.change > 0
+        move.is_hidden = bool(causes) and not (is_along and comparison.has_moved(view.study.policy.alpha))
     for cause in causes if comparison.measure.name == "auc" else ():
         before, now = (_inside_and_outside(view, comparison, cause, sample) for sample in comparison.samples)
         cause.before, cause.rest_before, cause.now, cause.rest_now = *before[:2], *now[:2]

@@ -88,11 +88,16 @@ class Comparison:
         return self.now.value - self.before.value
 
     @property
+    def was_ideal(self) -> bool:
+        """Within chance."""
+        return bool(self.measure.ideal and abs(self.before.value - self.measure.ideal) < Z95 * self.before.error)
+
+    @property
     def p_value(self) -> float:
         """Where the baseline agrees with the ideal, its own noise need not count."""
         before, now, ideal = self.before, self.now, self.measure.ideal
         z = abs(float(ratio(self.change, math.hypot(before.error, now.error))))
-        if ideal and abs(before.value - ideal) < Z95 * before.error:
+        if ideal and self.was_ideal:
             z = max(z, float(ratio(np.sign(self.change) * (now.value - ideal), now.error)))
         return max(two_sided(z), self.onset_p)
 

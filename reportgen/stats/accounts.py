@@ -132,6 +132,11 @@ class Quotient:
         whole = self.by_level(np.zeros(len(self.cases), dtype=np.intp), 1)
         return self.leverage * float(ratio(math.sqrt(whole.covariance[0, 0]), whole.bottom[0]))
 
+    def z_from_one(self, parts: Parts) -> Floats:
+        """Of each group's events over those expected, between the roots."""
+        variance = np.maximum(parts.variance - parts.outside_variance, 0) / self.value
+        return ratio(2 * (np.sqrt(parts.inside) - 1), np.sqrt(variance))
+
     def gap(self, parts: Parts) -> Floats:
         """Inside less outside. Counts of events are skewed, so theirs is taken between the roots and scaled back."""
         if not self.counts_events:
