@@ -21,14 +21,16 @@ SAMPLE_SECONDS = 0.25
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
-    """The peak resident memory of the process, plus that of each of its children."""
+    """The peak resident memory of the process, plus that of each of its children. A forked copy adds what is its own."""
 
 
 def _watch_children(parent: int, peaks: dict[int, int], finished: threading.Event) -> None:
     while not finished.wait(SAMPLE_SECONDS):
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, AttributeError):
             for child in psutil.Process(parent).children(recursive=True):
-                peaks[child.pid] = max(peaks.get(child.pid, 0), child.memory_info().rss)
+                is_copy = child.cmdline() == child.parent().cmdline()
+                held = child.memory_full_info().uss if is_copy else child.memory_info().rss
+                peaks[child.pid] = max(peaks.get(child.pid, 0), held)
 
 
 def measure(command: list[object], folder: Path, exit_code: int = 0) -> Cost:

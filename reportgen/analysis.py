@@ -123,6 +123,7 @@ def analyse(
                 review = Review(spec, policy, dataset, design, evidence, design.assessed_on, evaluation.by_period)
                 for judge in JUDGES:
                     judge(review)
+                release_memory()
                 evaluation.explain(evidence.tables.the(Recommendation).model, evidence)
     run = _describe_run(spec_file, prepared, style)
     find_stalled_feed(run, evidence, earlier)

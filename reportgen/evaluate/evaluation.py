@@ -31,6 +31,7 @@ from reportgen.evaluate.study import ModelView, Study
 from reportgen.evaluate.weak_spots import add_weak_spots
 from reportgen.evaluate.years import add_years
 from reportgen.support.threads import on_threads
+from reportgen.support.tuning import release_memory
 from reportgen.tables import Tables
 
 # They run side by side, so none reads another's rows. The longest starts first.
@@ -98,6 +99,7 @@ def evaluate(study: Study, scores: dict[str, Scores], evidence: Evidence) -> Eva
     for at, (view, own) in enumerate(chosen):
         for part in (own, *found[at :: len(views)]):
             evidence.absorb(part, model=view.name)
+    release_memory()
     for topic in OF_ALL_MODELS:
         topic(study, views, evidence)
     return Evaluation({view.name: view for view in views}, slices(study, views, evidence.tables))

@@ -98,7 +98,7 @@ class Quotient:
 
     @classmethod
     def of_mean(cls, values: Floats, cases: Cases) -> Self:
-        return cls(cases, values, np.ones(len(values)))
+        return cls(cases, values, np.broadcast_to(1.0, len(values)))
 
     @cached_property
     def value(self) -> float:

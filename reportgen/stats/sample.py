@@ -53,7 +53,7 @@ class Sample:
     @cached_property
     def _ranked(self) -> tuple[Floats, Ints]:
         values, rising = np.unique(self.scores, return_inverse=True)
-        return values[::-1], len(values) - 1 - rising
+        return values[::-1], (len(values) - 1 - rising).astype(np.int32)
 
     @property
     def positions(self) -> Ints:
