@@ -21,7 +21,7 @@ SAMPLE_SECONDS = 0.25
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
-    """The peak resident memory of the process, plus that of each of its children. A forked copy adds what is its own."""
+    """The peak resident memory of the process, plus that of each child. A forked copy adds only its own pages."""
 
 
 def _watch_children(parent: int, peaks: dict[int, int], finished: threading.Event) -> None:

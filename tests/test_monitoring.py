@@ -322,3 +322,19 @@ def test_runs_without_outcomes_have_a_trend_and_the_index_names_each_figure():
 def test_a_groups_rise_is_found_although_the_whole_happens_to_fall(said):
     text = said(*moved([(0.1, 5, 245), (0.4, 10, 90), (0.8, 20, 30)], WORSE))
     assert "events are 0.97 times those expected" in text and "it hides a clear change" in text
+
+
+@pytest.mark.parametrize(
+    ("still", "moved", "words"),
+    [
+        (20, 0, "The others are in Table"),
+        (130, 0, "The remaining 115 PSIs, none above 0, can be found"),
+        (110, 20, "in the appendix. The remaining 110 PSIs"),
+    ],
+)
+def test_of_very_many_variables_the_negligible_are_only_bounded(said, still, moved, words):
+    frame = stacked(rows(HALF, "train"), rows(HALF))
+    columns = {f"x{at}": (frame.split == "test") * (at < moved) * 1 for at in range(still + moved)}
+    keys = {"stability": {"variables": list(columns)}, "report": {"sections": ["stability", "appendix"]}}
+    text = said(*scored(pd.concat([frame, pd.DataFrame(columns)], axis=1), **keys))
+    assert words in text and ("PSI of further variables" in text) == (still == 20 or moved > 0)
