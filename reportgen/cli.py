@@ -65,12 +65,12 @@ def _create(path: Path, data: bytes) -> None:
 
 def _write_index(kind: str, rows: list[dict[str, Any]], page: Path) -> None:
     from reportgen.commands import terminal
-    from reportgen.render.index import MARK, index_page
+    from reportgen.render.index import MARK, OWN_PREFIX, index_page
     from reportgen.store.writing import replace_file
 
     terminal.print_runs(rows, "spec" if kind == "batch" else "created")
     if page.exists() and MARK.encode() not in page.read_bytes():
-        page = page.with_stem(f"reportgen-{page.stem}")
+        page = page.with_stem(OWN_PREFIX + page.stem)
     replace_file(page, index_page(kind, rows, page.parent))
     terminal.say(f"Page: {page}")
 

@@ -40,11 +40,11 @@ def every_run_of(spec_file: SpecFile, reports: Path = REPORTS) -> list[SavedRun]
 
 def relink_histories(out: Path, series: Path) -> None:
     """A run that was replaced has moved under earlier/, and the pages that list it must follow."""
-    from reportgen.render.index import MARK, relinked
+    from reportgen.render.index import MARK, OWN_PREFIX, relinked
 
     out = out.resolve()
     for folder in {series, out, *out.parents[:2]}:
-        for page in (folder / "index.html", folder / "reportgen-index.html"):
+        for page in (folder / "index.html", folder / f"{OWN_PREFIX}index.html"):
             try:
                 if page.is_file() and MARK.encode() in (old := page.read_bytes()):
                     new = relinked(old, folder, {run.manifest["saved"]: run.folder for run in runs_in(out)})

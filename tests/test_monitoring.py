@@ -110,6 +110,9 @@ def test_a_shift_is_traced_to_a_watched_input_only_if_that_explains_it(said):
         said(*scored(frame, stability={"variables": watched}, report=SUMMARY)) for watched in (["a", "b"], ["b"])
     )
     assert "the model sees riskier rows. a accounts for 0.7" in found and "do not account" not in found
+    assert "explains 9" in found and "over 99%" not in found
+    exact = said(*scored(frame, stability={"variables": ["a", "b", "region"]}, report=SUMMARY))
+    assert "which explains over 99% of the score" in exact
     assert "The watched variables do not account for that" in lost and "accounts for" not in lost
 
 
@@ -298,6 +301,7 @@ def test_only_the_variables_that_moved_at_all_are_listed_by_period(said):
         ("l_202411.csv", "2024-11-01"),
         ("l_03-04-2024.csv", None),
         ("l_2024q3.csv", None),
+        ("q1_model_2024-03-31.csv", "2024-03-31"),
     ],
 )
 def test_a_delivered_file_is_dated_by_its_name(name, day):
@@ -338,3 +342,10 @@ def test_of_very_many_variables_the_negligible_are_only_bounded(said, still, mov
     keys = {"stability": {"variables": list(columns)}, "report": {"sections": ["stability", "appendix"]}}
     text = said(*scored(pd.concat([frame, pd.DataFrame(columns)], axis=1), **keys))
     assert words in text and ("PSI of further variables" in text) == (still == 20 or moved > 0)
+
+
+@pytest.mark.parametrize(
+    ("wests", "lately"), [((HALF,) * 3 + (WORSE,), True), ((WORSE,) * 2, False), ((HALF,) * 2, False)]
+)
+def test_a_pass_on_the_whole_says_when_the_latest_period_is_past_a_limit(said, wests, lately):
+    assert ("as a whole; the latest period alone is past a limit" in said(*year(*wests))) == lately

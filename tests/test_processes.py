@@ -260,7 +260,6 @@ def test_a_forked_child_does_not_keep_its_parents_worker_alive():
 
 COPIES = """
 import multiprocessing, os, threading, time, pytest
-from reportgen import ReportgenError
 from reportgen.support import forking
 from reportgen.support.forking import copies_allowed, meanwhile, on_cores
 forking.cores, forking.SECONDS_ALONE = lambda: 3, 0
@@ -280,13 +279,15 @@ with copies_allowed(True):
     assert processes() == 3
     with pytest.raises(KeyError, match="5"):
         on_cores(lambda item: dict.fromkeys(range(5))[item], lambda: range(11))
-    for work, fault in ((lambda: 1 / 0, ZeroDivisionError), (lambda: os._exit(1), ReportgenError)):
-        with meanwhile(work) as outcome, pytest.raises(fault):
-            outcome()
+    with meanwhile(lambda: 1 / 0) as outcome, pytest.raises(ZeroDivisionError):
+        outcome()
+    here = os.getpid()
+    assert on_cores(lambda item: item if os.getpid() == here else os._exit(1), lambda: range(9)) == list(range(9))
     with pytest.raises(KeyError), meanwhile(lambda: time.sleep(600)):
         raise KeyError
     assert not multiprocessing.active_children()
-    threading.Thread(target=time.sleep, args=(600,), daemon=True).start()
+    sleeper = threading.Thread(target=time.sleep, args=(600,), daemon=True)
+    assert on_cores(lambda item: item or sleeper.start(), lambda: range(5)) == [None, 1, 2, 3, 4]
     assert processes() == 1
 """
     assert subprocess.run([sys.executable, "-c", COPIES + script], timeout=60).returncode == 0

@@ -235,3 +235,10 @@ def test_the_rows_of_a_separated_level_enter_no_calibration_slope(compute, kind)
     model = {"kind": kind.replace("imputed", "logit"), "formula": "~ a + b + region"}
     run = compute(spec({"missing": "multiple" if kind == "imputed" else "drop"}, models={"m": model}), frame)
     assert 0.7 < one(run, "metrics", metric="calibration_slope", split="test").value < 1.5
+
+
+def test_balancing_the_classes_leaves_the_cost_ratio_at_a_declared_prevalence(compute):
+    models = {"plain": {"kind": "logit", "formula": "~ a"}}
+    models["even"] = models["plain"] | {"imbalance": "weights"}
+    run = compute(spec(models=models, cutoffs={"criteria": ["Youden"], "prevalence": 0.05}), book(3000))
+    assert run.cutoffs.cost_ratio[1] == pytest.approx(run.cutoffs.cost_ratio[0], rel=0.05)

@@ -386,3 +386,15 @@ def test_a_corrected_rate_takes_its_bounds_with_it(compute):
     apparent, (rate, lower) = one(run, "confusion", criterion="Youden"), run.checks.value
     assert rate < apparent.sensitivity
     assert rate - lower == pytest.approx(apparent.sensitivity - apparent.sensitivity_lower)
+
+
+@pytest.mark.parametrize("cleared", [0, 10])
+def test_models_with_different_reference_groups_name_them(compute, cleared):
+    frame = book(600).assign(split="test", kin=["A"] * 200 + ["B"] * 400, rival=lambda rows: rows.pd)
+    frame.loc[:199, "pd"] = [0.1] * cleared + [0.9] * (200 - cleared)
+    models = {"live": column("pd", cutoff=0.5), "rival": column("rival", cutoff=0.5)}
+    source = spec(models=models, champion="live", segments={"kin": {"protected": True, "reference": "A"}})
+    text = prose(compute(source, frame, formats="html"))
+    for words in ("for “A” against “B”", "for “B” against “A”", "each model's reference group"):
+        assert (words in text) == (not cleared)
+    assert ("its ratio to that of “A”" in text) == bool(cleared)

@@ -53,6 +53,10 @@ def is_missing(column: Column) -> Bools:
     return column.codes < 0 if isinstance(column, Category) else np.isnan(column)
 
 
+def values_of(column: Column) -> Any:
+    return column.codes if isinstance(column, Category) else column
+
+
 def as_category(column: Column) -> Category:
     return column if isinstance(column, Category) else Category.of_numbers(column)
 

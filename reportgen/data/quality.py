@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.core.dataset import Category, Column, is_missing
+from reportgen.core.dataset import Category, Column, is_missing, values_of
 from reportgen.core.design import Design
 from reportgen.core.findings import Evidence
 from reportgen.data.lines import Lines
@@ -28,7 +28,7 @@ def _outside(column: Column, train: Ints) -> Bools:
 
 def _fingerprints(lines: Lines) -> Any:
     """Lines that agree in every column that the run reads get one number."""
-    parts = [column.codes if isinstance(column, Category) else column for column in lines.columns.values()]
+    parts = map(values_of, lines.columns.values())
     found = np.zeros(len(lines.events), dtype=np.uint64)
     for part in (*parts, lines.events, lines.dates, lines.clusters):
         if part is not None:

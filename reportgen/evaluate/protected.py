@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.core.dataset import Category, Column
+from reportgen.core.dataset import Category, Column, values_of
 from reportgen.core.findings import Evidence
 from reportgen.evaluate.groupings import grouping_of
 from reportgen.evaluate.study import ModelView
@@ -17,7 +17,7 @@ def determines(predictor: Column, groups: Category, count: Ints | None) -> bool:
     """Whether each category, or each stretch of a number, nearly always goes with one group."""
     some = slice(None, None, 1 + len(groups.codes) // ROWS_LOOKED_AT)
     is_number, codes, width = not isinstance(predictor, Category), groups.codes[some], len(groups.levels)
-    values = predictor.codes if isinstance(predictor, Category) else predictor
+    values = values_of(predictor)
     at = np.unique(values[some], return_inverse=True)[1]
     cells = np.bincount(at * width + codes, None if count is None else count[some], (at.max() + 1) * width).reshape(
         -1, width

@@ -122,7 +122,7 @@ class ModelView:
         if not (self.scores.fitted and self.prevalence):
             return 0
         fitting = self.study.design.fitting
-        return float(logit(self.prevalence) - logit(fitting.mean(fitting.outcome)))
+        return float(logit(self.prevalence) - logit(0.5 if self.model.imbalance else fitting.mean(fitting.outcome)))
 
     def mean_probability(self, sample: Sample) -> float:
         return sample.cases.mean(self.scale.shown(sample.scores)) if self.scale.is_probability else np.nan

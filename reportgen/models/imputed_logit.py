@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.core.dataset import Category, Column
+from reportgen.core.dataset import Category, Column, values_of
 from reportgen.core.findings import Evidence
 from reportgen.models import linear
 from reportgen.models.base import Filled, Fitted, Job
@@ -37,7 +37,7 @@ def _with_copies(job: Job, imputation: Imputation, times: int) -> tuple[Job, Int
     )
     for name in job.dataset.inputs(job.spec, job.name):
         column = job.dataset.columns[name]
-        own = column.codes if isinstance(column, Category) else column
+        own = values_of(column)
         copies = np.concatenate([copy[name] for copy in filled]) if name in imputation.codings else own[sources]
         joined: Any = np.concatenate([own, copies])
         if name in imputation.codings:

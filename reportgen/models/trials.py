@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.core.dataset import Category, Column
+from reportgen.core.dataset import Category, Column, values_of
 from reportgen.core.scores import Step, Trial
 from reportgen.errors import SpecError
 from reportgen.models.base import Filled, Job
@@ -25,14 +25,10 @@ Change = tuple[str, Any]
 """An input, and its values or codes on the rows that are tried."""
 
 
-def _values(column: Column) -> Any:
-    return column.codes if isinstance(column, Category) else column
-
-
 def _noisy(column: Column, cases: Cases, noise: float, rng: np.random.Generator) -> Any:
     """A number moves to the nearest value that the data has. A category or a flag is drawn anew on some rows."""
-    own = _values(column)[cases.rows]
-    seen = np.unique(_values(column)[~np.isnan(_values(column))])
+    own = values_of(column)[cases.rows]
+    seen = np.unique(values_of(column)[~np.isnan(values_of(column))])
     if isinstance(column, Category) or len(seen) <= 2:
         drawn = rng.choice(own, len(own), p=None if cases.mass is None else cases.mass / cases.total())
         return np.where(rng.random(len(own)) < noise, drawn, own)
@@ -58,9 +54,9 @@ def _scores(job: Job, cases: Cases, changes: list[Change]) -> list[Floats]:
     dataset, columns = job.dataset, dict[str, Column]()
     for name in {*dataset.inputs(job.spec, job.name), *dataset.modelled}:
         column = dataset.columns[name]
-        own = _values(column)[cases.rows]
+        own = values_of(column)[cases.rows]
         copies = [np.broadcast_to(values, len(own)) if changed == name else own for changed, values in changes]
-        joined = np.concatenate([_values(column), own, *copies])
+        joined = np.concatenate([values_of(column), own, *copies])
         columns[name] = Category(joined, column.levels) if isinstance(column, Category) else joined
     extended = replace(dataset, columns=columns, frame=None)
     again = replace(job.on(job.cases), dataset=extended, columns=Filled(extended, job.cases))

@@ -15,6 +15,8 @@ from reportgen.render.vocabulary import plain_words
 from reportgen.support.resources import template_data
 
 MARK = '<meta name="generator" content="reportgen">'
+OWN_PREFIX = "reportgen-"
+"""Of the page's name, where someone else's file has the plain one."""
 _RUN_LINK = re.compile(rb'<a href="[^"]*" data-saved="([^"]+)"')
 
 

@@ -13,6 +13,7 @@ from docx.shared import Mm, Pt, RGBColor
 
 from reportgen.core.result import Result
 from reportgen.render.theme import theme_of
+from reportgen.render.word_reference import TABLE_RULES
 
 PAPER = {"a4": (210, 297), "letter": (215.9, 279.4)}
 MARGIN = 19
@@ -63,10 +64,8 @@ def _fit_tables(document: Any, width: int, restyle: bool) -> None:
             for paragraph in row.xpath(".//w:p"):
                 paragraph.get_or_add_pPr().keepNext_val = True
         if restyle:
-            rule = '<w:{} w:val="single" w:sz="4" w:color="C9CFD4"/>'
-            rules = "".join(map(rule.format, ("top", "bottom", "insideH")))
             table._tbl.tblPr.find(qn("w:tblLayout")).addprevious(
-                parse_xml(f"<w:tblBorders {nsdecls('w')}>{rules}</w:tblBorders>")
+                parse_xml(f"<w:tblBorders {nsdecls('w')}>{TABLE_RULES}</w:tblBorders>")
             )
 
 

@@ -56,9 +56,9 @@ CHARACTER_STYLES = {
     "Section Number": "",
     "Hyperlink": "",
 }
-_RULES = "".join(f'<w:{side} w:val="single" w:sz="4" w:color="C9CFD4"/>' for side in ("top", "bottom", "insideH"))
+TABLE_RULES = "".join(f'<w:{side} w:val="single" w:sz="4" w:color="C9CFD4"/>' for side in ("top", "bottom", "insideH"))
 _MARGINS = "".join(f'<w:{side} w:w="80" w:type="dxa"/>' for side in ("left", "right"))
-TABLE_STYLE = f"<w:tblBorders>{_RULES}</w:tblBorders><w:tblCellMar>{_MARGINS}</w:tblCellMar>"
+TABLE_STYLE = f"<w:tblBorders>{TABLE_RULES}</w:tblBorders><w:tblCellMar>{_MARGINS}</w:tblCellMar>"
 
 
 def _add(styles: Any, name: str, kind: WD_STYLE_TYPE, base: str | None = None, **properties: str) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from reportgen.spec.fields import Mistake
-from reportgen.spec.formula import Formula, parse_formula
+from reportgen.spec.formula import CURVES, Formula, parse_formula
 from reportgen.support import labels
 
 INTERCEPT = "(Intercept)"
@@ -19,7 +19,7 @@ def term_formula(term: str) -> Formula:
     """Without a bracket, a colon or a backtick, the whole of it is a column's name."""
     formula = parse_formula(term if re.search("[(:`]", term) else f"`{term}`")
     for node in formula.right.walk():
-        if node.calls("poly", "rcs", "s"):
+        if node.calls(*CURVES):
             raise Mistake(f"{node.value}() is learnt from data. Write its terms out, such as I(pos(x - 50)^3).", term)
     return formula
 

@@ -7,13 +7,12 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-from reportgen.errors import fault
 from reportgen.support.threads import MOST_THREADS, OWN_THREAD, cores
 from reportgen.support.tuning import end_with_parent, is_own_process
 
@@ -45,7 +44,7 @@ def _may_fork() -> bool:
 
 @contextmanager
 def meanwhile(work: Callable[[], Outcome]) -> Iterator[Callable[[], Outcome]]:
-    """Gives a function for the outcome. Where a copy may be made, that starts on the work at once."""
+    """Gives a function for the outcome. A copy starts on the work at once; without one, that function does it."""
     if not _may_fork():
         yield work
         return
@@ -54,57 +53,43 @@ def meanwhile(work: Callable[[], Outcome]) -> Iterator[Callable[[], Outcome]]:
     def answer() -> None:
         end_with_parent(parent)
         _is_allowed.set(False)
-        try:
-            sending.send((work(), None))
-        except Exception as error:
-            sending.send((None, error))
+        # A fault is left for the parent to meet again, with its cause and its traceback.
+        with suppress(Exception):
+            sending.send(work())
 
     def outcome() -> Any:
-        try:
-            value, error = receiving.recv()
-        except EOFError:
-            raise fault("A worker process ended unexpectedly.") from None
-        if error:
-            raise error
-        return value
+        with suppress(EOFError, OSError):
+            return receiving.recv()
+        with copies_allowed(False):
+            return work()
 
-    with receiving:
-        with sending, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    with receiving, ExitStack() as ending:
+        with sending, suppress(OSError), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             (copy := multiprocessing.get_context("fork").Process(target=answer)).start()
-        try:
-            yield outcome
-        finally:
-            copy.kill()
-            copy.join()
-
-
-def _share(function: Callable[[Item], Outcome], items: Iterator[Item], first: int, step: int) -> list[Outcome] | None:
-    try:
-        return list(map(function, islice(items, first, None, step)))
-    except Exception:
-        return None
+            ending.callback(copy.join)
+            ending.callback(copy.kill)
+        yield outcome
 
 
 def on_cores(function: Callable[[Item], Outcome], items: Callable[[], Iterable[Item]]) -> list[Outcome]:
     """As `map`, for a function without side effects. Each call of `items` gives the same ones."""
-    done, waiting, started, may_fork = [], iter(items()), time.monotonic(), _may_fork()
+    done, started, may_fork = list[Outcome](), time.monotonic(), _may_fork()
     with copies_allowed(False):
-        for item in waiting:
+        for item in items():
             done.append(function(item))
             if may_fork and time.monotonic() - started > SECONDS_ALONE:
                 break
         else:
             return done
+
+    def share(first: int, step: int) -> list[Outcome]:
+        with copies_allowed(False):
+            return list(map(function, islice(items(), len(done) + first, None, step)))
+
     count = min(cores(), MOST_THREADS)
-    with ExitStack() as copies:
-        others = [
-            copies.enter_context(meanwhile(partial(_share, function, waiting, at, count))) for at in range(1, count)
-        ]
-        with copies_allowed(False):
-            shares = [_share(function, waiting, 0, count), *(outcome() for outcome in others)]
-    whole = [share for share in shares if share is not None]
-    if len(whole) < count:
-        # Alone, so that the fault is the first in order, and comes with its cause.
-        with copies_allowed(False):
-            return done + list(map(function, islice(items(), len(done), None)))
-    return done + [whole[at % count][at // count] for at in range(sum(map(len, whole)))]
+    with suppress(Exception), ExitStack() as copies:
+        others = [copies.enter_context(meanwhile(partial(share, at, count))) for at in range(1, count)]
+        shares = [share(0, count), *(outcome() for outcome in others)]
+        return done + [shares[at % count][at // count] for at in range(sum(map(len, shares)))]
+    # Alone, so that the fault is the first in order on any machine.
+    return done + share(0, 1)

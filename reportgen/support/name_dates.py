@@ -77,10 +77,11 @@ def readings_of(name: str, shared: int = 0) -> Readings:
 def day_in(name: str) -> str | None:
     """Where the name can mean only one day or month. A quarter's number is read only to put names in order."""
     readings = set(readings_of(name).values())
-    if len(readings) != 1 or re.search(r"(?i)(?<![a-z])q[1-4]", name):
+    if len(readings) != 1:
         return None
     year, month, day = readings.pop()
-    return date(year, month, day or 1).isoformat() if year else None
+    is_quarter = not day and re.search(rf"(?i){year}[-_./]?q0?{month}|q{month}{_GAP}?{year}", name)
+    return date(year, month, day or 1).isoformat() if year and not is_quarter else None
 
 
 def _latest_by_year(names: list[str], shared: int) -> list[list[str]]:

@@ -72,10 +72,16 @@ class Calls(Row):
     flag_rate_lower: OutcomeFree = None
     flag_rate_upper: OutcomeFree = None
 
+    def with_bounds(self, name: str) -> dict[str, Number]:
+        """A rate's three columns. clear_rate and cleared_event_rate are each what is left of another."""
+        ends, other = ("", "_lower", "_upper"), {"clear_rate": "flag_rate", "cleared_event_rate": "npv"}.get(name)
+        if not other:
+            return {name + end: self[name + end] for end in ends}
+        rests = (self[other + end] for end in ("", "_upper", "_lower"))
+        return {name + end: None if rest is None else 1 - rest for end, rest in zip(ends, rests, strict=True)}
+
     def rate(self, name: str) -> Number:
-        """A column, or clear_rate or cleared_event_rate, each of which is what is left of one."""
-        other = {"clear_rate": "flag_rate", "cleared_event_rate": "npv"}.get(name)
-        return self[name] if not other else None if self[other] is None else 1 - self[other]
+        return self.with_bounds(name)[name]
 
     def weighted(self, cell: str) -> float:
         return float(self[cell] if self.weighted_tp is None else self[f"weighted_{cell}"])

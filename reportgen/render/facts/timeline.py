@@ -89,6 +89,13 @@ class Timeline:
         ]
         return sorted(told, key=lambda track: (WORST_FIRST.index(track.latest.status), len(track.breached)))
 
+    @property
+    def is_past_only_lately(self) -> bool:
+        """Whether every check passes on the whole split, and some not in the latest period."""
+        passes = all(track.check.status == "pass" and "period" not in track.check.where for track in self.tracks)
+        lately = any(track.breached and track.place == self.places[-1] for track in self.tracks)
+        return self.basis == "periods" and passes and lately
+
     def track_of(self, check: Check) -> Track | None:
         return next((track for track in self.tracks if track.check is check), None)
 
