@@ -27,6 +27,7 @@ from reportgen.render.facts.evidence import evidence_of
 from reportgen.render.facts.models import coefficients_of, lda_with_same_means
 from reportgen.render.facts.monitoring import monitoring_facts
 from reportgen.render.facts.report import Report
+from reportgen.render.facts.stability import PSI_LISTED, further_psi
 from reportgen.render.facts.summary import finding_groups
 from reportgen.render.framework import cross_reference
 from reportgen.render.labelling import labelled
@@ -116,6 +117,8 @@ class Composer:
             "business": business_facts(report),
             "characteristics": characteristic_facts(report),
             "study": clinical_facts(report),
+            "psi_listed": PSI_LISTED,
+            "psi_rest": further_psi(report),
             "trade_off": partial(trade_off, report),
             "ladder": partial(ladder, report),
             "costlier_error": costlier_error,

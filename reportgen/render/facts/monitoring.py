@@ -19,6 +19,11 @@ class Account:
     doubt: str | None
     """Why a change counts as noise: chance, small or unclear."""
 
+    @property
+    def is_nearly_exact(self) -> bool:
+        """Whether the share of the score that the linear fit explains rounds to 100%."""
+        return round(self.move.explained or 0, 2) == 1
+
 
 def _holds(report: Report, move: Move, cause: Cause) -> str | None:
     """At a declared prevalence the totals are no counts, and a move towards 1 leaves no excess to speak of."""

@@ -11,6 +11,8 @@ from reportgen.tables.review import PastRun
 from reportgen.tables.stability import Stability
 
 PERIODS_LISTED = 60
+PSI_LISTED = 15
+PSI_IN_APPENDIX = 100
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,17 @@ class StabilityFacts:
     """The figures to draw over the runs. None, unless one of them has changed."""
 
 
+def _negligible_psi(report: Report) -> float:
+    return round(report.policy.material_psi / 10, 12)
+
+
+def further_psi(report: Report) -> list[Stability]:
+    """The variables' rows after the largest. Of very many, the negligible are left out."""
+    measured = (row for row in report.tables.where(Stability) if row.psi is not None and row.variable is not None)
+    others = sorted(measured, key=lambda row: -row["psi"])[PSI_LISTED:]
+    return [row for row in others if len(others) <= PSI_IN_APPENDIX or row["psi"] >= _negligible_psi(report)]
+
+
 def _trends(report: Report) -> list[str]:
     runs = report.tables.where(PastRun, model=report.focus.model)
     values = {name: [run[name] for run in runs] for name in ("auc", "psi", "observed_expected")}
@@ -68,7 +81,7 @@ def stability_facts(report: Report) -> StabilityFacts:
     for row in sorted(by_period, key=lambda row: (not row.drift, -(row.psi or 0))):
         if row.variable:
             watched.setdefault(row.variable, {})[row.period] = row
-    negligible = round(report.policy.material_psi / 10, 12)
+    negligible = _negligible_psi(report)
     still = [name for name, own in watched.items() if all((row.psi or 0) < negligible for row in own.values())]
     return StabilityFacts(
         mix=mix if by_period else [],
