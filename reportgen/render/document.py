@@ -27,6 +27,7 @@ from reportgen.render.facts.evidence import evidence_of
 from reportgen.render.facts.models import coefficients_of, lda_with_same_means
 from reportgen.render.facts.monitoring import monitoring_facts
 from reportgen.render.facts.report import Report
+from reportgen.render.facts.room import fitted_findings
 from reportgen.render.facts.stability import PSI_LISTED, further_psi
 from reportgen.render.facts.summary import finding_groups
 from reportgen.render.framework import cross_reference
@@ -127,6 +128,7 @@ class Composer:
             "useful_thresholds": partial(useful_thresholds, report),
             "grade_inversions": grade_inversions,
             "findings": finding_groups(report),
+            "fitted_findings": partial(fitted_findings, report),
             "sections": run["spec"]["report"]["sections"],
             "panel": draft.panel,
             "joined": draft.joined,
