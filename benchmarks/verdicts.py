@@ -1,4 +1,4 @@
-"""How often the verdict is wrong. Usage: verdicts.py [sound] [faults] [causes] [choices] [RUNS]
+"""How often the verdict is wrong. Usage: verdicts.py [monitor] [fit] [faults] [causes] [choices] [RUNS]
 
 Three inputs drive the risk, with a true AUC of about 0.8, and three more are noise. "Monitor" back-tests the true
 probability on a year of rows against as many train rows, with seven grades, two segment columns and six watched

@@ -181,9 +181,13 @@ def _add_points(view: ModelView, comparison: Comparison, cause: Cause, evidence:
         )
 
 
+def _part_of_move(cause: Cause) -> float:
+    return (cause.mix or 0) + (cause.within or 0)
+
+
 def _stands_alone(view: ModelView, comparison: Comparison, cause: Cause) -> bool:
     """The rest's luck can hide a group's change in the whole. It must then be very clear, and large enough."""
-    part, now = abs((cause.mix or 0) + (cause.within or 0)), comparison.now
+    part, now = abs(_part_of_move(cause)), comparison.now
     if comparison.was_ideal:
         part = max(part, abs(cause["excess"]) / now.cases.in_weight_units(now.cases.total(now.bottom)))
     is_large = part >= comparison.measure.least_move(comparison.before)
@@ -202,7 +206,7 @@ def _explain(view: ModelView, comparison: Comparison, move: Move, evidence: Evid
     move.searched, causes = len(found), _ranked(view, found, 1 + _is_two_sided(comparison, view.study.policy.alpha))
     if move.state == "noise":
         causes = causes if causes and _stands_alone(view, comparison, causes[0]) else []
-        is_along = bool(causes) and ((causes[0].mix or 0) + (causes[0].within or 0)) * comparison.change > 0
+        is_along = bool(causes) and _part_of_move(causes[0]) * comparison.change > 0
         move.is_hidden = bool(causes) and not (is_along and comparison.has_moved(view.study.policy.alpha))
     for cause in causes if comparison.measure.name == "auc" else ():
         before, now = (_inside_and_outside(view, comparison, cause, sample) for sample in comparison.samples)

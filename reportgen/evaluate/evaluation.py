@@ -86,7 +86,8 @@ def _view_of(study: Study, scores: dict[str, Scores], name: str) -> tuple[ModelV
 
 
 def _found_by(task: tuple[Topic, ModelView]) -> Evidence:
-    task[0](task[1], found := Evidence())
+    topic, view = task
+    topic(view, found := Evidence())
     return found
 
 

@@ -137,12 +137,11 @@ def _add_areas(view: ModelView, grades: GradeScale, evidence: Evidence) -> None:
     baseline = math.nan
     for split, sample in view.samples.items():
         graded = Sample(1.0 * grades.ranks(grades.column, sample.cases), sample.cases)
-        area, error = discrimination.auc(graded.tally), discrimination.auc_error(graded)
-        estimate = discrimination.auc_estimate(graded, error)._replace(
-            p_value=discrimination.drop_p(baseline, area, error.value)
-        )
+        error = discrimination.auc_error(graded)
+        area = discrimination.auc_estimate(graded, error)
+        estimate = area._replace(p_value=discrimination.drop_p(baseline, area.value, error.value))
         add_metric(evidence, split, "auc_grades", estimate, std_error=error.value, baseline=baseline)
-        baseline = area if split == "train" and not view.study.design.reuses_rows else baseline
+        baseline = area.value if split == "train" and not view.study.design.reuses_rows else baseline
 
 
 def add_grades(view: ModelView, evidence: Evidence) -> None:

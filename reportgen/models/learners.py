@@ -23,9 +23,13 @@ from reportgen.tables.models import Setting
 # An exact SVM's time grows with the square of the rows.
 EXACT_SVM_ROWS = 10_000
 NYSTROEM_COMPONENTS = 200
-# On fewer, a tree or a fold takes less time to fit than to hand to a thread.
 ROWS_FOR_JOBS = 5_000
 TREES = ("tree", "random_forest", "gradient_boosting")
+
+
+def _jobs(rows: float) -> int | None:
+    """On few rows, a tree or a fold takes less time to fit than to hand to a thread."""
+    return -1 if rows > ROWS_FOR_JOBS else None
 
 
 def _tree(rows: float) -> Any:
@@ -38,8 +42,7 @@ def _forest(rows: float) -> Any:
     from sklearn.ensemble import RandomForestClassifier
 
     share = None if rows <= 20_000 else max(20_000 / rows, 0.1)
-    threads = -1 if rows > ROWS_FOR_JOBS else None
-    return RandomForestClassifier(n_estimators=300, min_samples_leaf=10, max_samples=share, n_jobs=threads)
+    return RandomForestClassifier(n_estimators=300, min_samples_leaf=10, max_samples=share, n_jobs=_jobs(rows))
 
 
 def _boosting(rows: float) -> Any:
@@ -107,7 +110,7 @@ def _calibrated_svm(svm: Any, job: Job, columns: int) -> Any:
             LinearSVC(C=svm.C, class_weight=svm.class_weight, dual=False, tol=0.01),
         )
     folds = [(np.flatnonzero(~fold.held), np.flatnonzero(fold.held)) for fold in job.folds()]
-    return CalibratedClassifierCV(svm, cv=folds, ensemble=False, n_jobs=-1 if job.train_size > ROWS_FOR_JOBS else None)
+    return CalibratedClassifierCV(svm, cv=folds, ensemble=False, n_jobs=_jobs(job.train_size))
 
 
 @contextmanager

@@ -35,11 +35,19 @@ def _own_terms(own: Mapping[str, Any], counts_events: bool) -> dict[str, str]:
     return terms | ({"row": terms["case"], "rows": terms["cases"]} if own["case"] else {})
 
 
+def _resolved(terms: dict[str, Any]) -> dict[str, Any]:
+    """A term may be made of others, to two levels: "a missed {event}"."""
+    return said(said(terms, terms), terms)
+
+
+def _with_capitals(terms: dict[str, Any]) -> dict[str, Any]:
+    return terms | {capitalised(key): capitalised(text) for key, text in terms.items()}
+
+
 def plain_words() -> dict[str, Any]:
     """For a page about several runs, whose own words may differ."""
     words = template_data("words.toml", {})
-    terms = said(said(words["term"], words["term"]), words["term"])
-    return said(words, terms | {capitalised(key): capitalised(text) for key, text in terms.items()})
+    return said(words, _with_capitals(_resolved(words["term"])))
 
 
 def words_of(result: Result) -> dict[str, Any]:
@@ -58,14 +66,13 @@ def words_of(result: Result) -> dict[str, Any]:
     words = merged(words, words["by_design"].get(run["design"]["method"], {}))
     terms = {"outcome": event[0] if event else run["event"]} | words["term"] | _own_terms(own, counts_events)
     terms |= {f"{article}_{noun}": _with_article(terms[noun], words) for article, noun in _WITH_ARTICLE}
-    # A term may be made of others, to two levels: "a missed {event}".
-    terms = said(said(terms, terms), terms)
+    terms = _resolved(terms)
     judged = run["headline_split"]
     terms |= said(
         {"judged_rows": words["rows"][judged], "judged_row": words["row"].format(words["split"][judged], "{row}")},
         terms,
     )
-    terms |= {capitalised(key): capitalised(text) for key, text in terms.items()}
+    terms = _with_capitals(terms)
     return said({key: part for key, part in words.items() if key not in ("preset", "when")}, terms) | {"term": terms}
 
 

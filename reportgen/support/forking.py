@@ -52,7 +52,6 @@ def meanwhile(work: Callable[[], Outcome]) -> Iterator[Callable[[], Outcome]]:
 
     def answer() -> None:
         end_with_parent(parent)
-        _is_allowed.set(False)
         # A fault is left for the parent to meet again, with its cause and its traceback.
         with suppress(Exception):
             sending.send(work())
@@ -60,8 +59,7 @@ def meanwhile(work: Callable[[], Outcome]) -> Iterator[Callable[[], Outcome]]:
     def outcome() -> Any:
         with suppress(EOFError, OSError):
             return receiving.recv()
-        with copies_allowed(False):
-            return work()
+        return work()
 
     with receiving, ExitStack() as ending:
         with sending, suppress(OSError), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
