@@ -170,3 +170,9 @@ def test_init_takes_the_keys_that_its_refusals_advise(compute):
         assert made.returncode == 0, made.stderr
         assert "tags" not in set(compute("loans.yaml").variables.variable)
         Path("loans.yaml").unlink()
+
+
+def test_init_still_reads_a_target_that_is_excluded():
+    book().to_csv("loans.csv", index=False)
+    made = command("init", "loans.csv", "--target", "bad", "--positive", "yes", "--set", "data.exclude=bad")
+    assert made.returncode == 0, made.stderr

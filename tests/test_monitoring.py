@@ -1,6 +1,7 @@
 """What changed, when and why. The rows are written out as counts, so the truth is known without chance."""
 
 import email.policy
+import re
 from pathlib import Path
 
 import numpy as np
@@ -349,3 +350,26 @@ def test_of_very_many_variables_the_negligible_are_only_bounded(said, still, mov
 )
 def test_a_pass_on_the_whole_says_when_the_latest_period_is_past_a_limit(said, wests, lately):
     assert ("as a whole; the latest period alone is past a limit" in said(*year(*wests))) == lately
+
+
+def test_a_check_that_has_recovered_is_still_drawn(compute):
+    run = compute(*year(WORSE, HALF, report={"sections": ["monitoring"]}), "html")
+    assert 'alt="Observed/expected over time, with its limits"' in (run.folder / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("last", [HALF, WORSE])
+def test_a_sound_whole_is_not_said_to_clear_its_periods(said, last):
+    keys = {"checks": [LEVEL | {"period": "latest"}], "stability": {"variables": ["x"]}}
+    declared, frame = year(*[HALF] * 5, last, report={"sections": ["calibration", "stability"]}, **keys)
+    in_last = (frame.day == "2026-06-15") & (frame.index % 4 == 0) & (last is WORSE)
+    text = said(declared, frame.assign(x=1 * ((frame.index % 4 == 1) | in_last)))
+    assert "Nothing has drifted by this rule" in text and "the tests find no miscalibration" in text
+    for words in ("though there is drift in single periods", "on the test rows as a whole that is both"):
+        assert (words in text) == (last is WORSE)
+
+
+def test_a_check_on_one_period_points_to_the_table_of_periods(compute):
+    checks = [LEVEL | {"period": "latest"}, {"metric": "psi", "variable": "side", "period": "latest", "warn_above": 1}]
+    run = compute(*year(HALF, WORSE, checks=checks, stability={"variables": ["side"]}, report={}), "html")
+    table = (run.folder / "report.html").read_text("utf-8").partition('id="tbl-checks"')[2].partition("</table>")[0]
+    assert re.findall(r'href="#(tbl-[^"]+)"', table) == ["tbl-periods", "tbl-mix"]

@@ -39,7 +39,7 @@ class _EveryColumn:
     landmark: str | None = None
 
     def select(self, header: list[str], source: str, may_lack_outcome: bool = False) -> list[str]:
-        return [name for name in header if not labels.find(name, self.excluded)]
+        return [name for name in header if not labels.find(name, self.excluded) or labels.find(name, [self.target])]
 
 
 def _yaml(value: Any) -> Markup:

@@ -55,7 +55,7 @@ def evidence_of(report: Report, about: Finding | Check) -> list[str]:
     """A section numbers its tables in the order of the models, or of the segment columns."""
     row = (about.facts or {}).get("row", {}) if isinstance(about, Finding) and about.code == "check" else about
     subject, metric = row.get("table") or row.get("code", ""), row.get("metric", "")
-    if metric in PROBABILITY_METRICS or (row.get("facts") or {}).get("case") == "shrinkage":
+    if (metric in PROBABILITY_METRICS and subject != "periods") or (row.get("facts") or {}).get("case") == "shrinkage":
         subject = "miscalibration"
     elif subject == "metrics" and metric in (*GRADE_METRICS, *MIGRATION_METRICS):
         subject = "grades" if metric in GRADE_METRICS else "migration"
@@ -70,7 +70,9 @@ def evidence_of(report: Report, about: Finding | Check) -> list[str]:
         "segment": _number(variable, [group.variable for group in tables.where(Segment)]),
     }
     # Groups and periods are shown only for the model that the report is about.
-    is_shown = about.model == report.focus.model or not subject.startswith(("segment", "period", "weak", "attrib"))
+    is_shown = about.model in (None, report.focus.model) or not subject.startswith(
+        ("segment", "period", "weak", "attrib")
+    )
     names = [name for name in _TABLES.get(subject, []) if is_shown or name == "gaps"]
     # That table has only the shares of the calls.
     names = [name for name in names if not (name.startswith("fair") and metric.endswith("_gap"))]
